@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+project(rankwatch VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/rankwatch)
+
+option(RANKWATCH_TESTS "Build the tests" ON)
+
+find_package(Boost 1.81 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(MPI COMPONENTS C)
+find_package(PkgConfig REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(yaml-cpp REQUIRED)
+pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw libelf)
+pkg_check_modules(libseccomp REQUIRED IMPORTED_TARGET libseccomp>=2.5)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+
+include(cmake/layer.cmake)
+
+add_subdirectory(proto)
+foreach(layer text os plan schedule journal stack witness probe verdict report cluster cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/runner/${layer}/CMakeLists.txt)
+    add_subdirectory(runner/${layer})
+  endif()
+endforeach()
+
+if(RANKWATCH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

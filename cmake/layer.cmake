@@ -1,0 +1,25 @@
+# How the project's own targets are built.
+
+add_library(rankwatch_settings INTERFACE)
+target_include_directories(rankwatch_settings INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_options(rankwatch_settings INTERFACE -Wall -Wextra -Wno-missing-field-initializers)
+
+# rankwatch_layer(NAME [USES target...]): the library rankwatch_NAME, of every .cc file in the
+# current folder. USES lists all that the layer may depend on.
+function(rankwatch_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" USES)
+  file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  add_library(rankwatch_${name} STATIC ${sources})
+  target_link_libraries(rankwatch_${name} PUBLIC rankwatch_settings ${layer_USES})
+endfunction()
+
+# rankwatch_embed(TARGET FILE): lets TARGET's sources include "embedded/<FILE's name>.inc", which is
+# FILE's text as a string literal.
+function(rankwatch_embed target file)
+  cmake_path(GET file FILENAME name)
+  file(READ ${file} text)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/embedded/${name}.inc
+       CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()

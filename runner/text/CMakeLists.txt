@@ -1,0 +1,1 @@
+rankwatch_layer(text USES Boost::headers fmt::fmt)

@@ -1,0 +1,15 @@
+find_package(GTest REQUIRED)
+
+# One binary a layer, of the files in unit/<layer>/.
+file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true unit/*)
+foreach(folder ${folders})
+  cmake_path(GET folder FILENAME layer)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  if(sources)
+    add_executable(${layer}_test ${sources})
+    target_link_libraries(${layer}_test PRIVATE rankwatch_${layer} GTest::gmock GTest::gtest_main)
+    target_compile_options(${layer}_test PRIVATE -O0)
+    set_target_properties(${layer}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    add_test(NAME ${layer} COMMAND ${layer}_test)
+  endif()
+endforeach()
