@@ -1,0 +1,17 @@
+// Messages as JSON: fields named as in proto/, zero values and empty lists written out, and a
+// newline at the end. Both functions throw std::runtime_error if protobuf refuses the message.
+#pragma once
+
+#include <string>
+
+#include "proto/report.pb.h"
+
+namespace rankwatch {
+
+// The text of report.json, where a finding's absent `sender` or `core` is null.
+std::string ReportJson(const pb::Report& report);
+
+// Any message. Absent messages inside it are left out.
+std::string MessageJson(const google::protobuf::Message& message);
+
+}  // namespace rankwatch

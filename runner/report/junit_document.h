@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <pugixml.hpp>
+#include <string>
+#include <string_view>
+
+namespace rankwatch {
+
+struct JunitCase {
+  enum class Result { kPassed, kSkipped, kFailure, kError };
+
+  std::string classname;
+  std::string name;
+  std::string file;
+  int line = 0;  // Written only with `file`.
+  double time_s = 0;
+  Result result = Result::kPassed;
+  std::string type;  // This, `message` and `text` belong to the result's element.
+  std::string message;
+  std::string text;
+  std::string system_out;
+  std::string system_err;
+};
+
+// A JUnit file in the making. It keeps the counts and makes all text fit for XML. Suites appear in
+// the order in which they are first named.
+class JunitDocument {
+ public:
+  JunitDocument(std::string_view name, std::string_view timestamp, double time_s);
+
+  void AddCase(const std::string& suite_name, const JunitCase& test_case);
+  void AddSystemErr(const std::string& suite_name, std::string_view text);
+
+  std::string Finish() &&;
+
+ private:
+  struct Suite {
+    pugi::xml_node node;
+    size_t tests = 0;
+    std::map<JunitCase::Result, size_t> results;
+    double time_s = 0;
+    std::string system_err;
+  };
+
+  Suite& SuiteNamed(const std::string& name);
+
+  pugi::xml_document document_;
+  pugi::xml_node root_;
+  std::string timestamp_;
+  std::map<std::string, Suite> suites_;
+};
+
+}  // namespace rankwatch
