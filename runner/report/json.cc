@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <string_view>
 
+#include "runner/text/utf8.h"
+
 namespace rankwatch {
 
 std::string ReportJson(const pb::Report& report) {
@@ -37,7 +39,7 @@ std::string MessageJson(const google::protobuf::Message& message) {
   std::string json;
   const auto status = google::protobuf::util::MessageToJsonString(message, &json, options);
   if (!status.ok()) throw std::runtime_error("cannot write JSON: " + status.ToString());
-  return json;
+  return ValidText(json);  // protobuf lets some malformed UTF-8 through.
 }
 
 }  // namespace rankwatch
