@@ -1,0 +1,1 @@
+rankwatch_layer(probe USES ${CMAKE_DL_LIBS})

@@ -1,0 +1,1 @@
+rankwatch_layer(schedule USES rankwatch_proto fmt::fmt)
