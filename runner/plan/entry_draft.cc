@@ -1,0 +1,44 @@
+#include "runner/plan/entry_draft.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "runner/plan/framework.h"
+#include "runner/plan/program_search.h"
+#include "runner/text/phrases.h"
+
+namespace rankwatch {
+namespace {
+
+// A limit that suits quick tests is too short for an interpreter to start.
+constexpr double kLeastStartupTimeoutS = 15;
+
+double DefaultStartupTimeout(double timeout_s) {
+  return timeout_s > 0 ? std::max(timeout_s, kLeastStartupTimeoutS) : 0;
+}
+
+}  // namespace
+
+pb::Entry CompleteEntry(EntryDraft draft, const PlanOptions& options) {
+  pb::Entry entry = std::move(draft.entry);
+  SetFramework(entry, FindProgram(entry), options.framework ? options.framework : draft.framework);
+  if (entry.name().empty()) {
+    entry.set_name(CommandPhrase(std::vector(entry.command().begin(), entry.command().end())));
+  }
+
+  entry.set_ranks(options.ranks.value_or(std::max(entry.ranks(), 1)));
+  const auto default_wireup = entry.ranks() > 1 ? pb::Wireup::env : pb::Wireup::none;
+  entry.set_wireup(options.wireup.value_or(draft.wireup.value_or(default_wireup)));
+
+  const bool has_one_test = entry.framework() == pb::Framework::command;
+  entry.set_jobs(has_one_test ? 1 : options.jobs.value_or(std::max(entry.jobs(), 1)));
+
+  entry.set_timeout_s(options.timeout_s.value_or(entry.timeout_s()));
+  entry.set_startup_timeout_s(
+      draft.startup_timeout_s.value_or(DefaultStartupTimeout(entry.timeout_s())));
+  return entry;
+}
+
+}  // namespace rankwatch

@@ -1,0 +1,81 @@
+#include "runner/plan/framework.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <iterator>
+#include <span>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "runner/plan/gtest_binary.h"
+#include "runner/plan/pytest_command.h"
+#include "runner/plan/wording.h"
+#include "runner/text/input_error.h"
+
+namespace rankwatch {
+namespace {
+
+const LazyRE2 kPytestQuery = {
+    "-h|--help|-V+|--version|--co|--collect-?only|--fixtures(-per-test)?|--funcargs|--markers|"
+    "--setup-plan|--cache-show(=.*)?"};
+const LazyRE2 kGtestQuery = {R"(-h|-\?|--help|--gtest_list_tests(=[^0fF].*)?)"};
+
+bool Asks(std::span<const std::string> arguments, const LazyRE2& query) {
+  return std::ranges::any_of(arguments,
+                             [&](const std::string& word) { return RE2::FullMatch(word, *query); });
+}
+
+// The words of a script's "#!" line. pipx, for one, puts -E there.
+std::vector<std::string> Interpreter(const std::filesystem::path& program) {
+  std::array<char, 256> line{};
+  std::ifstream(program).getline(line.data(), line.size());
+  if (!std::string_view(line.data()).starts_with("#!")) return {};
+  std::istringstream words(line.data() + 2);
+  return {std::istream_iterator<std::string>(words), {}};
+}
+
+void SetPytest(pb::Entry& entry, const PytestCall& call, bool chosen) {
+  if (!call.isolated_by.empty()) {
+    if (!chosen) return;
+    throw InputError(fmt::format(
+        "{} hides PYTHONPATH from pytest, which then cannot load rankwatch's plugin; remove it, or "
+        "use the framework 'command'",
+        Quoted(call.isolated_by)));
+  }
+  entry.set_framework(pb::Framework::pytest);
+  entry.set_pytest_word(call.word);
+  entry.set_wrapped(call.wrapped);
+}
+
+void SetGtest(pb::Entry& entry, bool is_gtest_binary) {
+  entry.set_framework(pb::Framework::gtest);
+  entry.set_wrapped(!is_gtest_binary);
+}
+
+}  // namespace
+
+void SetFramework(pb::Entry& entry, const std::filesystem::path& program,
+                  std::optional<pb::Framework::Value> chosen) {
+  entry.set_framework(pb::Framework::command);
+  if (chosen == pb::Framework::command) return;
+  const std::vector<std::string> command(entry.command().begin(), entry.command().end());
+  const std::optional<PytestCall> found = FindPytestCall(command);
+
+  if (chosen ? chosen == pb::Framework::pytest : found.has_value()) {
+    PytestCall call = found.value_or(PytestCall{.wrapped = true});
+    if (call.isolated_by.empty()) call.isolated_by = PythonIsolation(command);
+    if (call.isolated_by.empty()) call.isolated_by = PythonIsolation(Interpreter(program));
+    if (Asks(std::span(command).subspan(call.word + 1), kPytestQuery)) return;
+    SetPytest(entry, call, chosen.has_value());
+  } else if (!Asks(command, kGtestQuery)) {
+    const bool is_gtest_binary = IsGtestBinary(program);
+    if (chosen || is_gtest_binary) SetGtest(entry, is_gtest_binary);
+  }
+}
+
+}  // namespace rankwatch

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "proto/plan.pb.h"
+
+namespace rankwatch {
+
+// What the command line says. Each value beats the key of that name in every entry.
+struct PlanOptions {
+  std::optional<double> timeout_s;
+  std::optional<int> ranks;
+  std::optional<pb::Wireup::Value> wireup;
+  std::optional<pb::Framework::Value> framework;
+  std::optional<int> jobs;  // Also the plan's least number of slots.
+  std::vector<std::filesystem::path> log_pattern_files;
+};
+
+}  // namespace rankwatch

@@ -1,0 +1,102 @@
+#include "runner/plan/program_search.h"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "runner/plan/wording.h"
+#include "runner/text/input_error.h"
+
+namespace rankwatch {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool IsFile(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+bool IsProgram(const fs::path& path) { return access(path.c_str(), X_OK) == 0 && IsFile(path); }
+
+std::string PathVariable(const pb::Entry& entry) {
+  if (const auto own = entry.env().find("PATH"); own != entry.env().end()) return own->second;
+  const bool dropped = std::ranges::any_of(entry.drop_env(), [](const std::string& glob) {
+    return fnmatch(glob.c_str(), "PATH", 0) == 0;
+  });
+  const char* inherited = dropped ? nullptr : std::getenv("PATH");
+  return inherited != nullptr ? inherited : "/bin:/usr/bin";  // As execvp has it.
+}
+
+std::vector<fs::path> PathFolders(const pb::Entry& entry) {
+  std::vector<fs::path> folders;
+  std::istringstream items(PathVariable(entry) + ":");
+  for (std::string item; std::getline(items, item, ':');) {
+    folders.push_back(fs::path(entry.directory()) / item);
+  }
+  return folders;
+}
+
+// "; did you mean …?" with the program in `folders` whose name is nearest to that of `word`.
+std::string NearProgram(const fs::path& word, const std::vector<fs::path>& folders) {
+  std::vector<std::string> names;
+  for (const fs::path& folder : folders) {
+    std::error_code error;
+    for (fs::directory_iterator file(folder, error); file != end(file); file.increment(error)) {
+      if (IsProgram(file->path())) names.push_back(file->path().filename());
+    }
+  }
+  std::ranges::sort(names);
+  const std::string nearest = Nearest(word.filename().string(), names);
+  if (nearest.empty()) return "";
+  return fmt::format("; did you mean {}?", Quoted((word.parent_path() / nearest).string()));
+}
+
+[[noreturn]] void RefuseUnexecutable(const std::string& word) {
+  throw InputError(fmt::format("command {} is not executable; chmod +x it, or name its interpreter",
+                               Quoted(word)));
+}
+
+fs::path FindFromFolder(const std::string& word, const fs::path& folder) {
+  fs::path file = folder / word;
+  if (IsProgram(file)) return file;
+  if (IsFile(file)) RefuseUnexecutable(word);
+  std::error_code ignored;
+  if (fs::is_directory(file, ignored)) {
+    throw InputError(fmt::format("command {} is a folder", Quoted(word)));
+  }
+  const std::string where = word.starts_with('/') ? "" : " in " + Quoted(folder.string());
+  throw InputError(fmt::format("command {} was not found{}{}", Quoted(word), where,
+                               NearProgram(word, {file.parent_path()})));
+}
+
+fs::path FindInPath(const std::string& word, const pb::Entry& entry) {
+  const std::vector<fs::path> folders = PathFolders(entry);
+  for (const fs::path& folder : folders) {
+    if (IsProgram(folder / word)) return folder / word;
+  }
+  for (const fs::path& folder : folders) {
+    if (IsFile(folder / word)) RefuseUnexecutable(folder / word);
+  }
+  const bool is_here = IsProgram(fs::path(entry.directory()) / word);
+  throw InputError(fmt::format("command {} was not found in PATH{}", Quoted(word),
+                               is_here ? fmt::format("; did you mean {}?", Quoted("./" + word))
+                                       : NearProgram(word, folders)));
+}
+
+}  // namespace
+
+fs::path FindProgram(const pb::Entry& entry) {
+  if (entry.command().empty() || entry.command(0).empty()) throw InputError("the command is empty");
+  const std::string& word = entry.command(0);
+  return word.find('/') == std::string::npos ? FindInPath(word, entry)
+                                             : FindFromFolder(word, entry.directory());
+}
+
+}  // namespace rankwatch

@@ -1,0 +1,25 @@
+// Finds pytest in a command line, from its words alone.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+namespace rankwatch {
+
+struct PytestCall {
+  int word = 0;          // The index of the word that names pytest.
+  bool wrapped = false;  // Another program, such as env or torchrun, starts it.
+  // The word that keeps PYTHONPATH, and so the plugin, from pytest. Empty when there is none.
+  std::string isolated_by;
+};
+
+// Empty when the command does not start pytest, or does so through a program that is not known to
+// run its arguments.
+std::optional<PytestCall> FindPytestCall(std::span<const std::string> command);
+
+// The option by which a Python command line ignores PYTHONPATH, such as "-I". Empty when it has
+// none, or the program is not Python.
+std::string PythonIsolation(std::span<const std::string> command);
+
+}  // namespace rankwatch

@@ -1,0 +1,48 @@
+#include "runner/plan/yaml_file.h"
+
+#include <fmt/format.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <sstream>
+
+#include "runner/plan/bounds.h"
+#include "runner/plan/wording.h"
+#include "runner/plan/yaml_builder.h"
+#include "runner/text/phrases.h"
+
+namespace rankwatch {
+
+YamlValue ReadYamlFile(const std::filesystem::path& path) {
+  std::string text(kMostYamlFileBytes + 1, '\0');
+  std::ifstream stream(path, std::ios::binary);
+  stream.read(text.data(), std::ssize(text));
+  if (!stream.is_open() || stream.bad()) {
+    throw InputError(fmt::format("{}: cannot be read: {}", path.string(), std::strerror(errno)));
+  }
+  text.resize(stream.gcount());
+  if (text.size() > kMostYamlFileBytes) {
+    throw InputError(fmt::format("{}: is larger than the limit of {}", path.string(),
+                                 BytesPhrase(kMostYamlFileBytes)));
+  }
+  return ParseYaml(text, path.string());
+}
+
+YamlValue ParseYaml(const std::string& text, const std::string& file) {
+  // yaml-cpp overlooks a quote that is never closed if a line end comes last, so a comment does.
+  std::istringstream stream(text.ends_with('\n') ? text + "#" : text);
+  YamlBuilder builder(file);
+  try {
+    YAML::Parser parser(stream);
+    if (parser.HandleNextDocument(builder)) parser.HandleNextDocument(builder);
+  } catch (const YAML::Exception& error) {
+    throw InputError(
+        fmt::format("{}:{}: not valid YAML: {}", file, error.mark.line + 1, Printable(error.msg)));
+  }
+  return builder.TakeDocument();
+}
+
+}  // namespace rankwatch
