@@ -1,0 +1,5 @@
+"""Kills whoever imports it."""
+
+from native import deaths
+
+deaths.WriteThroughNull()
