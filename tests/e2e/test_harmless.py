@@ -1,0 +1,105 @@
+"""Nothing harmless raises an alarm, and watching does not change the watched."""
+
+import json
+import re
+from collections.abc import Sequence
+
+import pytest
+from driver import PYTEST, VICTIMS, Driver, Json, Run
+
+HEALTHY = re.findall(r"^def (test_\w+)", (VICTIMS / "harmless.py").read_text(), re.MULTILINE)
+
+# As under nohup, or a CI agent that blocks a signal.
+ODD_SIGNALS = ("env", "--ignore-signal=HUP", "--block-signal=USR2")
+
+
+def assert_all_is_well(run: Run) -> None:
+    assert run.findings == []
+    assert set(run.outcomes.values()) == {"passed"}
+    assert run.status == 0
+
+
+@pytest.mark.parametrize("test", HEALTHY)
+def test_healthy_test_passes(rankwatch: Driver, test: str) -> None:
+    assert_all_is_well(rankwatch.run("--", *PYTEST, f"harmless.py::{test}"))
+
+
+def test_healthy_tests_pass_in_the_passive_tier(rankwatch: Driver) -> None:
+    assert_all_is_well(rankwatch.run("--witness", "passive", "--", *PYTEST, "harmless.py"))
+
+
+def test_test_may_close_every_descriptor(rankwatch: Driver) -> None:
+    run = rankwatch.run("--", *PYTEST, "-s", "-p", "no:faulthandler", "closes_descriptors.py")
+    assert_all_is_well(run)
+    assert len(run.outcomes) == 2
+
+
+@pytest.mark.parametrize("witness", ["trace", "passive"])
+@pytest.mark.parametrize("test", ["Expects.FastDeaths", "Expects.ThreadsafeDeaths"])
+def test_death_test_is_no_death(rankwatch: Driver, test: str, witness: str) -> None:
+    run = rankwatch.run("--witness", witness, "--", "bin/gtest_deaths", f"--gtest_filter={test}")
+    assert_all_is_well(run)
+    assert list(run.outcomes) == [test]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["bin/leak_checked"], ["bin/die", "FaultThenJumpOut"], ["bin/die", "FaultThenRepair"]],
+    ids=lambda command: command[-1],
+)
+def test_healthy_command_passes(rankwatch: Driver, command: list[str]) -> None:
+    assert_all_is_well(rankwatch.run("--", *command))
+
+
+@pytest.mark.parametrize(
+    "script",
+    ["exec bin/die GiveUp", "exit 139", "sleep 3600 & kill -KILL $!; wait $!"],
+    ids=["exit_3", "exit_139", "ends_own_child"],
+)
+def test_failed_command_is_an_outcome_not_a_finding(rankwatch: Driver, script: str) -> None:
+    run = rankwatch.run("--", "sh", "-c", script)
+    assert (list(run.outcomes.values()), run.findings, run.status) == (["failed"], [], 1)
+
+
+def changed_variables(before: dict[str, str], after: dict[str, str]) -> set[str]:
+    """Names only, so that a failure prints no token."""
+    changed = {name for name, _ in before.items() ^ after.items()}
+    return {name for name in changed if not name.startswith("RANKWATCH_")}
+
+
+@pytest.mark.parametrize("subcommand", ["run", "exec"])
+def test_pytest_sees_the_same_process(rankwatch: Driver, subcommand: str) -> None:
+    def description() -> Json:
+        file = rankwatch.directory / "description.json"
+        found = json.loads(file.read_text())
+        file.unlink()
+        return found
+
+    # With no launcher, not even a launcher's variables may go.
+    rankwatch.environment |= {"PYTHONPATH": "/opt/models", "OMPI_MCA_btl": "self,tcp"}
+    rankwatch.bare(*PYTEST, "introspect.py")
+    alone = description()
+    rankwatch.start(subcommand, "--", *PYTEST, "introspect.py").finish()
+    watched = description()
+
+    environment = watched.pop("environment")
+    changed = changed_variables(alone.pop("environment"), environment)
+    python_path = environment["PYTHONPATH"].split(":")
+    assert changed <= {"PYTHONPATH"}
+    assert "/opt/models" in python_path
+    assert watched == alone
+
+
+@pytest.mark.parametrize("under", [(), ODD_SIGNALS], ids=["usual", "odd"])
+@pytest.mark.parametrize("subcommand", ["run", "exec"])
+def test_command_inherits_the_same_signal_state(
+    rankwatch: Driver, subcommand: str, under: Sequence[str]
+) -> None:
+    def signal_state(name: str) -> list[str]:
+        status = (rankwatch.directory / name).read_text()
+        return re.findall(r"^Sig(?:Blk|Ign|Cgt):.*", status, re.MULTILINE)
+
+    rankwatch.bare(*under, "cp", "/proc/self/status", "alone")
+    rankwatch.start(subcommand, "--", "cp", "/proc/self/status", "watched", under=under).finish()
+    assert len(signal_state("alone")) == 3
+    assert signal_state("watched") == signal_state("alone")
