@@ -4,7 +4,6 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <functional>
 #include <set>
 #include <string>
 #include <utility>
@@ -35,7 +34,9 @@ std::set<const pb::Entry*> DealtElsewhere(std::vector<const pb::Entry*> entries,
   const auto duration = [typical_s = TypicalDuration(entries)](const pb::Entry* entry) {
     return entry->expected_duration_s() > 0 ? entry->expected_duration_s() : typical_s;
   };
-  std::ranges::stable_sort(entries, std::greater{}, duration);
+  std::ranges::sort(entries, {}, [&](const pb::Entry* entry) {
+    return std::pair(-duration(entry), std::string_view(entry->name()));
+  });
   std::vector<double> work_s(shard.count());
   std::set<const pb::Entry*> elsewhere;
   for (const pb::Entry* entry : entries) {

@@ -20,7 +20,8 @@ std::optional<Placement> Place(const Demand& demand, const std::vector<Node>& no
 
 // Where the gang would go if nothing ran, the least busy nodes preferred.
 std::optional<Placement> PlaceWhenDrained(const Demand& demand, std::vector<Node> nodes) {
-  std::ranges::stable_sort(nodes, {}, &Node::Load);
+  std::ranges::sort(
+      nodes, {}, [](const Node& node) { return std::pair(node.Load(), node.agents().front().id); });
   for (Node& node : nodes) node = node.Drained();
   return Place(demand, nodes, std::vector<bool>(nodes.size(), true));
 }

@@ -1,7 +1,7 @@
 #include "runner/schedule/slot_placement.h"
 
 #include <algorithm>
-#include <functional>
+#include <utility>
 
 namespace rankwatch {
 namespace {
@@ -36,7 +36,8 @@ std::optional<Placement> PlaceOnSlots(const Demand& demand, const std::vector<No
                                       const std::vector<bool>& open) {
   std::vector<Share> shares = EmptyShares(nodes, open);
   if (shares.empty()) return std::nullopt;
-  std::ranges::stable_sort(shares, std::greater{}, &Share::free_slots);
+  std::ranges::sort(
+      shares, {}, [](const Share& share) { return std::pair(-share.free_slots, share.position); });
   for (int rank = 0; rank < demand.ranks; ++rank) ++shares[rank % shares.size()].ranks;
 
   int slots = 0;
