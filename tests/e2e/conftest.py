@@ -10,9 +10,11 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("cases", "driver", "terminal")
+pytest.register_assert_rewrite("cases", "driver", "launchers", "terminal")
 
 from driver import BINARY, PROGRAMS, VICTIMS, Driver, wait_until  # noqa: E402
+
+pytest_plugins = ["clusters"]
 
 
 @pytest.fixture

@@ -1,0 +1,102 @@
+"""Four ways to kill a run on three hosts, each at 20 seeded moments and under two launchers."""
+
+import os
+import random
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+import steady_suite
+from driver import Driver, Run, wait_until
+from launchers import BATCH_LAUNCHERS, agent_on, batch_run, mpirun, srun
+from slurm import Slurm
+from steady_suite import PARTS, TESTS_PER_PART
+
+MOMENTS = 20
+AT_ONCE = 4  # Most of a trial is spent waiting for the launcher's grace period.
+
+# What each kill may be reported as. A launcher may answer one death by ending the other agents.
+CAUSES = {
+    "scancel": {"launcher_kill"},
+    "sigterm_to_launcher": {"launcher_kill"},
+    "sigkill_of_agent": {"lost_agent", "launcher_kill"},
+    "sigkill_of_coordinator": set(),
+}
+
+
+def twin(rankwatch: Driver, scratch: Path) -> Driver:
+    """A driver with its own files and processes."""
+    directory = scratch / "work"
+    directory.mkdir(parents=True)
+    for name in ("steady.py", "processes.py", "pytest.ini"):
+        (directory / name).write_bytes((rankwatch.directory / name).read_bytes())
+    driver = Driver(directory, scratch)
+    driver.environment = rankwatch.environment | driver.environment
+    return driver
+
+
+def kill_at_random(rankwatch: Driver, slurm: Slurm, kill: str, seed: int) -> Run:
+    chance = random.Random(f"{kill} {seed}")
+    launcher = list(BATCH_LAUNCHERS)[seed % 2]
+    # With an MPI gang in every other pair of trials, some kills find a world half made.
+    suite = (
+        steady_suite.write_with_world(rankwatch) if seed % 4 > 1 else steady_suite.write(rankwatch)
+    )
+    if kill == "scancel":
+        started = batch_run(rankwatch, slurm, launcher, suite)
+    else:
+        under = srun(rankwatch, slurm) if launcher == "srun" else mpirun(rankwatch, slurm.hosts)
+        started = rankwatch.start("run", suite, under=under)
+
+    # A moment is a number of started tests and a delay, so a slow machine covers the same ground.
+    tests = max(0, chance.randint(-10, len(PARTS) * TESTS_PER_PART))
+    wait_until((started.folder / "junit.xml").exists, "the run folder")
+    wait_until(lambda: steady_suite.count_starts(rankwatch) >= tests, f"{tests} tests")
+    time.sleep(chance.uniform(0, 0.03 if tests else 0.5))
+
+    if kill == "scancel":
+        slurm.ask("scancel", started.id)
+    elif kill == "sigterm_to_launcher":
+        started.process.terminate()
+    else:
+        host = "h1" if kill == "sigkill_of_coordinator" else chance.choice(["h2", "h3"])
+        os.kill(agent_on(rankwatch, slurm.hosts, host), signal.SIGKILL)
+    if kill == "sigkill_of_agent":
+        steady_suite.release(rankwatch)
+    return started.finish()
+
+
+def trial(rankwatch: Driver, slurm: Slurm, kill: str, seed: int) -> None:
+    as_left = kill_at_random(rankwatch, slurm, kill, seed)
+    rankwatch.assert_no_process_left()
+    assert steady_suite.is_red(as_left)
+
+    assert rankwatch("report", as_left.folder).status == 0
+    run = Run(0, "", "", as_left.folder)
+    assert steady_suite.is_red(run)
+    assert set(run.causes) <= CAUSES[kill]
+    assert kill != "scancel" or run.causes == ["launcher_kill"]
+    assert set(run.outcomes.values()) <= {"passed", "not_run"}
+    for part in PARTS:
+        # A test has finished if the next one has started.
+        for test, _ in steady_suite.starts(rankwatch, part)[:-1]:
+            assert run.outcomes.get(test) == "passed", test
+
+
+@pytest.mark.parametrize("kill", CAUSES)
+def test_killed_run_has_a_red_report_with_every_finished_test(
+    rankwatch: Driver, slurm: Slurm, tmp_path: Path, kill: str
+) -> None:
+    def attempt(seed: int) -> None:
+        driver = twin(rankwatch, tmp_path / f"seed-{seed}")
+        try:
+            trial(driver, slurm, kill, seed)
+        except AssertionError as failure:
+            raise AssertionError(f"with seed {seed}, in {driver.directory}") from failure
+        finally:
+            driver.end_processes()
+
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        list(pool.map(attempt, range(MOMENTS)))
