@@ -38,13 +38,13 @@ size_t EditDistance(std::string_view from, std::string_view to) {
 
 }  // namespace
 
-std::string Printable(std::string_view text) {
+std::string Escaped(std::string_view text) {
   std::string shown = TextHead(text, kLongestWord);
   std::ranges::replace_if(shown, [](unsigned char c) { return std::iscntrl(c) != 0; }, '?');
   return text.size() > kLongestWord ? shown + "…" : shown;
 }
 
-std::string Quoted(std::string_view word) { return fmt::format("'{}'", Printable(word)); }
+std::string Quoted(std::string_view word) { return fmt::format("'{}'", Escaped(word)); }
 
 std::string Nearest(std::string_view word, std::span<const std::string> known) {
   std::string nearest;

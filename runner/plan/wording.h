@@ -8,7 +8,7 @@
 namespace rankwatch {
 
 // `text`, cut if it is long, with no control characters; and the same in quotes.
-std::string Printable(std::string_view text);
+std::string Escaped(std::string_view text);
 std::string Quoted(std::string_view word);
 
 // The one of `known` that `word` is most likely a slip for. Empty when none is near.

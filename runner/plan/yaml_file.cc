@@ -40,7 +40,7 @@ YamlValue ParseYaml(const std::string& text, const std::string& file) {
     if (parser.HandleNextDocument(builder)) parser.HandleNextDocument(builder);
   } catch (const YAML::Exception& error) {
     throw InputError(
-        fmt::format("{}:{}: not valid YAML: {}", file, error.mark.line + 1, Printable(error.msg)));
+        fmt::format("{}:{}: not valid YAML: {}", file, error.mark.line + 1, Escaped(error.msg)));
   }
   return builder.TakeDocument();
 }

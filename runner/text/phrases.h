@@ -25,6 +25,12 @@ std::string ShellLine(std::span<const std::string> words);
 // about 60 characters.
 std::string CommandPhrase(std::span<const std::string> words);
 
+// "pid 4242 (python -m worker)". `command` is any range of strings.
+std::string ProcessPhrase(int pid, const auto& command) {
+  const std::string words = CommandPhrase(std::vector<std::string>(command.begin(), command.end()));
+  return "pid " + std::to_string(pid) + (words.empty() ? "" : " (" + words + ")");
+}
+
 // What follows the last slash.
 std::string_view BaseName(std::string_view path);
 

@@ -1,6 +1,6 @@
 #include "runner/text/utf8.h"
 
-#include <boost/nowide/utf/convert.hpp>
+#include <boost/nowide/utf/utf.hpp>
 
 namespace rankwatch {
 namespace {
@@ -12,7 +12,17 @@ bool ContinuesCharacter(std::string_view bytes, size_t index) {
 }  // namespace
 
 std::string ValidText(std::string_view bytes) {
-  return boost::nowide::utf::convert_string<char>(bytes.data(), bytes.data() + bytes.size());
+  std::string text;
+  text.reserve(bytes.size());
+  for (const char* at = bytes.begin(); at != bytes.end();) {
+    const char* next = at;
+    // The decoder swallows the byte that cuts a sequence short, which may be a newline.
+    const bool valid = boost::nowide::utf::is_valid_codepoint(
+        boost::nowide::utf::utf_traits<char>::decode(next, bytes.end()));
+    text.append(valid ? std::string_view(at, next) : "\uFFFD");
+    at = valid ? next : at + 1;
+  }
+  return text;
 }
 
 std::string TextHead(std::string_view bytes, size_t size) {

@@ -1,0 +1,1 @@
+rankwatch_layer(journal USES rankwatch_proto rankwatch_os rankwatch_text)

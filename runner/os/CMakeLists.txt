@@ -1,0 +1,1 @@
+rankwatch_layer(os USES fmt::fmt)

@@ -1,0 +1,141 @@
+#include "runner/os/proc.h"
+
+#include <fmt/format.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <iterator>
+#include <sstream>
+
+#include "runner/os/fd.h"
+
+namespace rankwatch {
+namespace {
+
+std::istringstream Lines(pid_t pid, std::string_view file) {
+  return std::istringstream(ReadFile(ProcPath(pid, file)).value_or(""));
+}
+
+std::vector<std::string> Fields(const std::string& text) {
+  std::istringstream stream(text);
+  return {std::istream_iterator<std::string>(stream), {}};
+}
+
+}  // namespace
+
+std::filesystem::path ProcPath(pid_t pid, std::string_view file) {
+  return fmt::format("/proc/{}/{}", pid, file);
+}
+
+std::vector<int> NumberedEntries(const std::filesystem::path& folder) {
+  std::vector<int> numbers;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder, error); !error && entry != end(entry);
+       entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    int number = 0;
+    if (std::from_chars(name.data(), name.data() + name.size(), number).ec == std::errc()) {
+      numbers.push_back(number);
+    }
+  }
+  return numbers;
+}
+
+std::optional<std::uint64_t> KeyedNumber(std::string_view text, std::string_view key, int base) {
+  size_t at = text.find(key);
+  while (at != std::string_view::npos && at > 0 && text[at - 1] != '\n') {
+    at = text.find(key, at + 1);
+  }
+  if (at == std::string_view::npos) return std::nullopt;
+  text.remove_prefix(std::min(text.find_first_not_of(" \t", at + key.size()), text.size()));
+  std::uint64_t number = 0;
+  if (std::from_chars(text.begin(), text.end(), number, base).ec != std::errc()) {
+    return std::nullopt;
+  }
+  return number;
+}
+
+std::optional<ProcStat> ReadStat(pid_t pid) {
+  const std::string text = ReadFile(ProcPath(pid, "stat")).value_or("");
+  const size_t name_start = text.find('(') + 1;
+  const size_t name_end = text.rfind(')');
+  if (name_end == std::string::npos) return std::nullopt;
+  const std::vector<std::string> fields = Fields(text.substr(name_end + 1));
+  if (fields.size() < 50) return std::nullopt;
+  const auto field = [&](int number) { return std::stoll(fields[number - 3]); };  // As in proc(5).
+  return ProcStat{
+      .name = text.substr(name_start, name_end - name_start),
+      .state = fields[0][0],
+      .parent = static_cast<pid_t>(field(4)),
+      .cpu_s = static_cast<double>(field(14) + field(15)) / static_cast<int>(sysconf(_SC_CLK_TCK)),
+      .resident_bytes = static_cast<std::uint64_t>(field(24) * getpagesize()),
+      .exit_word = static_cast<int>(field(52))};
+}
+
+std::optional<ProcStatus> ReadStatus(pid_t tid) {
+  const std::optional<std::string> text = ReadFile(ProcPath(tid, "status"));
+  if (!text) return std::nullopt;
+  const auto number = [&](std::string_view key, int base = 10) {
+    return KeyedNumber(*text, key, base).value_or(0);
+  };
+  return ProcStatus{.process = static_cast<pid_t>(number("Tgid:")),
+                    .parent = static_cast<pid_t>(number("PPid:")),
+                    .tracer = static_cast<pid_t>(number("TracerPid:")),
+                    .caught_signals = number("SigCgt:", 16),
+                    .ignored_signals = number("SigIgn:", 16),
+                    .resident_bytes = number("VmRSS:") * 1024,
+                    .peak_resident_bytes = number("VmHWM:") * 1024,
+                    .virtual_bytes = number("VmSize:") * 1024};
+}
+
+std::vector<std::string> ReadWords(pid_t pid, std::string_view file) {
+  std::istringstream stream = Lines(pid, file);
+  std::vector<std::string> words;
+  for (std::string word; std::getline(stream, word, '\0');) words.push_back(word);
+  // A process that sets its own title pads it with NULs.
+  while (!words.empty() && words.back().empty()) words.pop_back();
+  return words;
+}
+
+std::string ReadLink(pid_t pid, std::string_view file) {
+  std::error_code error;
+  return std::filesystem::read_symlink(ProcPath(pid, file), error);
+}
+
+std::vector<MapsLine> ReadMaps(pid_t pid) {
+  std::istringstream stream = Lines(pid, "maps");
+  std::vector<MapsLine> maps;
+  MapsLine line;
+  char dash = 0;
+  std::string skipped;
+  while (stream >> std::hex >> line.start >> dash >> line.end >> line.permissions >> line.offset >>
+         skipped >> skipped) {
+    std::getline(stream, line.path);
+    line.path.erase(0, line.path.find_first_not_of(' '));
+    maps.push_back(line);
+  }
+  return maps;
+}
+
+std::optional<BlockedCall> ReadBlockedCall(pid_t tid) {
+  std::istringstream stream = Lines(tid, "syscall");
+  BlockedCall call;
+  stream >> call.number >> std::hex;
+  if (call.number >= 0) {
+    for (std::uint64_t& argument : call.arguments) stream >> argument;
+  }
+  if (!(stream >> call.stack_pointer >> call.program_counter)) return std::nullopt;
+  return call;
+}
+
+std::string ReadMemory(pid_t pid, std::uint64_t address, size_t size) {
+  std::string bytes(size, '\0');
+  const iovec local{bytes.data(), size};
+  const iovec remote{reinterpret_cast<void*>(address), size};  // NOLINT(performance-no-int-to-ptr)
+  const ssize_t got = process_vm_readv(pid, &local, 1, &remote, 1, 0);
+  bytes.resize(got < 0 ? 0 : got);
+  return bytes;
+}
+
+}  // namespace rankwatch

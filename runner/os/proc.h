@@ -1,0 +1,88 @@
+// What /proc says of a process or thread. Every reader gives an empty result once it is gone.
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rankwatch {
+
+std::filesystem::path ProcPath(pid_t pid, std::string_view file);
+
+// The numbers among a folder's names: pids in /proc, tids in task/, descriptors in fd/.
+std::vector<int> NumberedEntries(const std::filesystem::path& folder);
+
+// The number after `key` at the start of a line, as in status, vmstat and cgroup files.
+std::optional<std::uint64_t> KeyedNumber(std::string_view text, std::string_view key,
+                                         int base = 10);
+
+struct ProcStat {
+  std::string name;
+  char state = '?';
+  pid_t parent = 0;
+  double cpu_s = 0;
+  std::uint64_t resident_bytes = 0;
+  int exit_word = 0;  // A zombie's wait status.
+};
+std::optional<ProcStat> ReadStat(pid_t pid);
+
+struct ProcStatus {
+  pid_t process = 0;  // Of a thread.
+  pid_t parent = 0;
+  pid_t tracer = 0;
+  std::uint64_t caught_signals = 0;
+  std::uint64_t ignored_signals = 0;
+  std::uint64_t resident_bytes = 0;
+  std::uint64_t peak_resident_bytes = 0;
+  std::uint64_t virtual_bytes = 0;
+
+  bool Catches(int signal) const { return (caught_signals >> (signal - 1)) & 1; }
+  bool Ignores(int signal) const { return (ignored_signals >> (signal - 1)) & 1; }
+};
+std::optional<ProcStatus> ReadStatus(pid_t tid);
+
+// The words of cmdline or environ.
+std::vector<std::string> ReadWords(pid_t pid, std::string_view file);
+
+// Where a link such as exe or fd/2 leads.
+std::string ReadLink(pid_t pid, std::string_view file);
+
+struct MapsLine {
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  std::uint64_t offset = 0;
+  std::string permissions;
+  std::string path;
+
+  bool Holds(std::uint64_t address) const { return start <= address && address < end; }
+};
+std::vector<MapsLine> ReadMaps(pid_t pid);
+
+// Where a thread that is not running entered the kernel.
+struct BlockedCall {
+  std::int64_t number = -1;  // -1 outside a system call.
+  std::array<std::uint64_t, 6> arguments{};
+  std::uint64_t stack_pointer = 0;
+  std::uint64_t program_counter = 0;
+};
+std::optional<BlockedCall> ReadBlockedCall(pid_t tid);
+
+// Up to `size` bytes of a process's memory.
+std::string ReadMemory(pid_t pid, std::uint64_t address, size_t size);
+
+template <typename T>
+std::optional<T> ReadValue(pid_t pid, std::uint64_t address) {
+  const std::string bytes = ReadMemory(pid, address, sizeof(T));
+  if (bytes.size() != sizeof(T)) return std::nullopt;
+  T value;
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof(T));
+  return value;
+}
+
+}  // namespace rankwatch

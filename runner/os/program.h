@@ -1,0 +1,32 @@
+// Finding and running other programs.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runner/os/clock.h"
+
+namespace rankwatch {
+
+// The running executable.
+std::filesystem::path OwnProgram();
+
+// Where a file that is installed with it lies: in ../lib/rankwatch.
+std::filesystem::path BundledFile(std::string_view name);
+
+// The first executable of this name in the folders of PATH.
+std::optional<std::filesystem::path> FindOnPath(std::string_view name);
+
+// `words` as execve wants them. They must outlive the result.
+std::vector<char*> PointersTo(std::vector<std::string>& words);
+
+// The standard output of a command that succeeds within `patience`. One that takes longer is killed
+// and not waited for, since it may be blocked in the kernel: the caller must reap strangers.
+std::optional<std::string> OutputOf(std::vector<std::string> command, Nanos patience);
+
+std::string HostName();
+
+}  // namespace rankwatch

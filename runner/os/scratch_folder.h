@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+
+namespace rankwatch {
+
+// A new folder that only its user can open, removed with all that it holds.
+class ScratchFolder {
+ public:
+  // Throws when it cannot be made.
+  explicit ScratchFolder(
+      const std::filesystem::path& parent = std::filesystem::temp_directory_path());
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  const std::filesystem::path& Path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace rankwatch

@@ -1,0 +1,143 @@
+#include "runner/stack/frames.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "runner/text/phrases.h"
+
+namespace rankwatch {
+namespace {
+
+bool Matches(std::string_view text, const LazyRE2& pattern) {
+  return RE2::PartialMatch({text.data(), text.size()}, *pattern);
+}
+
+bool IsRuntime(const pb::Frame& frame) {
+  static const LazyRE2 kModules = {
+      R"(^(lib(c|m|dl|rt|pthread|stdc\+\+|c\+\+|c\+\+abi|gcc_s|unwind|[atl]san|ubsan)[.-]|\[vdso))"};
+  // The same code where it is inlined or linked statically.
+  static const LazyRE2 kFunctions = {
+      R"(^((\S+ )?(std|__gnu_cxx|__cxxabiv1|__sanitizer|__asan)::|__(libc|cxa|pthread|assert|GI)_|)"
+      R"(_Unwind_|(_start|raise|abort|_?exit|__run_exit_handlers|start_thread|clone3?)$))"};
+  return Matches(frame.module(), kModules) || IsDynamicLoader(frame.module()) ||
+         Matches(ShortName(frame), kFunctions);
+}
+
+bool IsCaller(const pb::Frame& frame) {
+  static const LazyRE2 kModules = {R"(^(libffi[.-]|_ctypes\.|_cffi_backend\.))"};
+  static const LazyRE2 kFunctions = {R"(^(\S+ )?(testing|pybind11|nanobind)::)"};
+  return IsPythonModule(frame.module()) || Matches(frame.module(), kModules) ||
+         Matches(ShortName(frame), kFunctions);
+}
+
+bool IsCommunication(const pb::Frame& frame) {
+  static const LazyRE2 kModules = {
+      R"(^(lib(mpi|mpich|open-pal|open-rte|pmix|nccl|nvshmem|gloo|uc[pstc]|fabric)[._-]|mca_))"};
+  static const LazyRE2 kFunctions = {R"(^(P?MPIX?_[A-Z]|p?nccl[A-Z]|(\S+ )?(c10d|gloo)::))"};
+  return Matches(frame.module(), kModules) || Matches(ShortName(frame), kFunctions);
+}
+
+}  // namespace
+
+std::string ShortName(const pb::Frame& frame) {
+  if (frame.function().empty()) return fmt::format("{}+{:#x}", frame.module(), frame.offset());
+  static const LazyRE2 kAnonymous = {R"(\(anonymous namespace\)::)"};
+  std::string name = frame.function();
+  RE2::GlobalReplace(&name, *kAnonymous, "");
+  // The parameters are the last balanced parentheses.
+  int depth = 0;
+  for (size_t at = name.rfind(')'); at != std::string::npos && at > 0; --at) {
+    depth += static_cast<int>(name[at] == ')') - static_cast<int>(name[at] == '(');
+    if (depth == 0) return name.substr(0, at);
+  }
+  return name;
+}
+
+bool HasFunction(const Stack& stack, const std::string& pattern) {
+  const RE2 expression(pattern);
+  return std::ranges::any_of(
+      stack, [&](const pb::Frame& frame) { return RE2::FullMatch(ShortName(frame), expression); });
+}
+
+bool IsDynamicLoader(std::string_view module) {
+  static const LazyRE2 kLoader = {R"(^ld(-linux|-musl|-\d|64\.))"};
+  return Matches(module, kLoader);
+}
+
+bool IsPythonModule(std::string_view module) {
+  static const LazyRE2 kPython = {R"(^(lib)?python[\d.]*[a-z]*($|\.so| ))"};
+  return Matches(module, kPython);
+}
+
+bool RunsPython(const pb::Process& process) {
+  return std::ranges::any_of(process.modules(), [](const pb::Module& module) {
+    return IsPythonModule(BaseName(module.path()));
+  });
+}
+
+std::optional<int> CommunicationEntry(const Stack& stack) {
+  std::optional<int> entry;
+  for (int index = 0; index < stack.size(); ++index) {
+    if (IsCommunication(stack[index])) entry = index;
+  }
+  return entry;
+}
+
+std::string CommunicationCall(const Stack& stack) {
+  const std::optional<int> entry = CommunicationEntry(stack);
+  if (!entry) return "";
+  const std::string name = ShortName(stack[*entry]);
+  return name.starts_with("PMPI") || name.starts_with("pnccl") ? name.substr(1) : name;
+}
+
+std::vector<pb::Frame> OwnNativeFrames(const Stack& stack) {
+  std::vector<pb::Frame> own;
+  for (const pb::Frame& frame : stack) {
+    if (IsCaller(frame)) break;
+    if (!IsRuntime(frame) && !frame.module().empty()) own.push_back(frame);
+  }
+  return own;
+}
+
+std::vector<pb::Frame> OwnPythonFrames(const Stack& stack) {
+  static const LazyRE2 kFramework = {R"(/(_pytest|pluggy)/|^<frozen (runpy|importlib))"};
+  static const LazyRE2 kStarters = {R"(/(threading|multiprocessing/process)\.py$)"};
+  std::vector<pb::Frame> own;
+  for (const pb::Frame& frame : stack) {
+    const bool starts =
+        Matches(frame.file(), kStarters) && ("." + frame.function()).ends_with(".run");
+    if (!starts && !Matches(frame.file(), kFramework)) {
+      own.push_back(frame);
+    } else if (!own.empty()) {
+      break;
+    }
+  }
+  return own;
+}
+
+bool IsStandardLibrary(const pb::Frame& python_frame) {
+  static const LazyRE2 kPrefix = {R"(/lib(64)?/python\d[\d.]*t?/|^<frozen )"};
+  return Matches(python_frame.file(), kPrefix) &&
+         python_frame.file().find("-packages/") == std::string::npos;
+}
+
+void AddPythonStacks(const std::vector<pb::Thread>& python, pb::Process& process) {
+  for (const pb::Thread& stack : python) {
+    auto& threads = *process.mutable_threads();
+    // The id that Python remembers is stale after a fork, and absent before 3.11.
+    const auto match = std::ranges::find_if(threads, [&](const pb::Thread& thread) {
+      return thread.thread_pointer() ? thread.thread_pointer() == stack.thread_pointer()
+                                     : thread.tid() == stack.tid();
+    });
+    if (match == threads.end()) {
+      *process.add_threads() = stack;
+    } else if (match->python_stack().empty()) {
+      *match->mutable_python_stack() = stack.python_stack();
+      if (!stack.name().empty()) match->set_name(stack.name());
+    }
+  }
+}
+
+}  // namespace rankwatch

@@ -1,0 +1,43 @@
+// Whose code a frame is: the user's, the runtime's, or a library that ranks communicate through.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "proto/process.pb.h"
+
+namespace rankwatch {
+
+using Stack = google::protobuf::RepeatedPtrField<pb::Frame>;
+
+// A frame's function without its parameters; "module+0x1f" when it has no name.
+std::string ShortName(const pb::Frame& frame);
+
+// Whether any frame's short name is matched whole by `pattern`, a regular expression.
+bool HasFunction(const Stack& stack, const std::string& pattern);
+
+bool IsDynamicLoader(std::string_view module);
+bool IsPythonModule(std::string_view module);
+bool RunsPython(const pb::Process& process);
+
+// The index of the frame at which a stack enters MPI, NCCL, Gloo or their transports.
+std::optional<int> CommunicationEntry(const Stack& stack);
+
+// Its name as users write it: MPI_Barrier, not PMPI_Barrier. Empty outside communication.
+std::string CommunicationCall(const Stack& stack);
+
+// The innermost stretch of the user's own native frames: after the C and C++ runtimes, and before
+// the interpreter or the test framework that called them.
+std::vector<pb::Frame> OwnNativeFrames(const Stack& stack);
+
+// The Python frames inside the test: neither pytest's nor those that start a thread or process.
+std::vector<pb::Frame> OwnPythonFrames(const Stack& stack);
+
+bool IsStandardLibrary(const pb::Frame& python_frame);
+
+// Gives each thread of `process` its stack from `python`. Those that match none are added.
+void AddPythonStacks(const std::vector<pb::Thread>& python, pb::Process& process);
+
+}  // namespace rankwatch
