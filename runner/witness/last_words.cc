@@ -1,0 +1,108 @@
+#include "runner/witness/last_words.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "runner/os/proc.h"
+#include "runner/text/utf8.h"
+
+namespace rankwatch {
+namespace {
+
+constexpr size_t kMostWords = 8 * 1024UL;
+constexpr size_t kMostOfAFile = 1024 * 1024UL;
+
+using FileId = std::pair<dev_t, ino_t>;
+
+FileId IdOf(int fd) {
+  struct stat file{};
+  fstat(fd, &file);
+  return {file.st_dev, file.st_ino};
+}
+
+std::string Ending(const std::string& text) {
+  return TextTail(WithoutFaulthandlerDumps(TextTail(text, Transcript::kKept)), kMostWords);
+}
+
+}  // namespace
+
+void LastWords::HearWorker(std::string_view bytes, const TrackedProcess& process) {
+  pb::Notice notice;
+  notice.set_output(bytes.data(), bytes.size());
+  uplink_.Send(notice);
+  worker_bytes_since_dump_ += bytes.size();
+  const std::string lines = worker_.Append(bytes);
+  // Between tests pytest repeats what it captured, as part of its account of a failure.
+  const std::shared_ptr<Session> session = process.EnclosingSession();
+  if (!session || !session->capture_files[0].file || session->in_test) {
+    RecordKvLines(lines, process);
+  }
+}
+
+void LastWords::HearCaptured(std::string_view bytes, Session& session,
+                             const TrackedProcess& process) {
+  RecordKvLines(session.captured.Append(bytes), process);
+}
+
+std::string LastWords::Of(const TrackedProcess& process) {
+  std::string words;
+  for (auto session = process.EnclosingSession(); session && words.empty();
+       session = session->outer) {
+    words = session->captured.Tail();
+  }
+  const std::shared_ptr<Session> session = process.EnclosingSession();
+  if (!session || !session->capture_files[0].file || session->finished) words += worker_.Tail();
+  return Ending(words + ReadOwnFiles(process));
+}
+
+std::string LastWords::OfWorker() const { return Ending(worker_.Tail()); }
+
+void LastWords::CollectDumpsIn(const std::filesystem::path& path) {
+  dumps_ = Fd::Open(path, O_RDWR | O_CREAT);
+}
+
+std::optional<FaulthandlerDump> LastWords::TakeDump(bool anywhere) {
+  const std::uint64_t size = RegularFileSize(dumps_.Get()).value_or(0);
+  if (size > dumps_read_) {
+    const std::string text = ReadAt(dumps_.Get(), dumps_read_, kMostOfAFile);
+    dumps_read_ = size;
+    pb::Notice notice;
+    notice.set_output(text);  // Where faulthandler would have put it.
+    uplink_.Send(notice);
+    return ParseFaulthandlerDump(ValidText(text));
+  }
+  if (!anywhere) return std::nullopt;
+  return ParseFaulthandlerDump(
+      TextTail(worker_.Tail(), std::exchange(worker_bytes_since_dump_, 0)));
+}
+
+void LastWords::RecordKvLines(std::string_view lines, const TrackedProcess& process) {
+  for (pb::KvLine& line : scanner_.Scan(lines)) {
+    *line.mutable_whereabouts() = process.Whereabouts();
+    pb::Event event;
+    *event.mutable_kv_line() = std::move(line);
+    uplink_.Record(std::move(event));
+  }
+}
+
+// Covers a process that logs to a file of its own, pytest's capfd, and GoogleTest's CaptureStderr.
+std::string LastWords::ReadOwnFiles(const TrackedProcess& process) {
+  std::set<FileId> known;
+  for (auto session = process.EnclosingSession(); session; session = session->outer) {
+    for (const auto& capture : session->capture_files) known.insert(IdOf(capture.file.Get()));
+  }
+  std::string text;
+  for (const char* stream : {"fd/1", "fd/2"}) {
+    const std::filesystem::path path = ProcPath(process.pid, stream);
+    std::error_code error;
+    if (!std::filesystem::is_regular_file(path, error)) continue;
+    const Fd file = Fd::Open(path, O_RDONLY);
+    const std::uint64_t size = RegularFileSize(file.Get()).value_or(0);
+    if (!known.insert(IdOf(file.Get())).second) continue;
+    text += ReadAt(file.Get(), size - std::min<std::uint64_t>(size, kMostOfAFile), kMostOfAFile);
+  }
+  RecordKvLines(text, process);
+  return text;
+}
+
+}  // namespace rankwatch

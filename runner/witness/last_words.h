@@ -1,0 +1,52 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "runner/stack/faulthandler_text.h"
+#include "runner/witness/kv_scanner.h"
+#include "runner/witness/process_tree.h"
+#include "runner/witness/uplink.h"
+
+namespace rankwatch {
+
+// Follows what a worker's processes print, wherever it goes, and records the KV-cache lines in it.
+class LastWords {
+ public:
+  LastWords(const pb::WorkerSpec& spec, Uplink& uplink)
+      : uplink_(uplink), scanner_(spec.log_patterns()) {}
+
+  // What the worker wrote to its own stdout and stderr, while `process` ran the innermost test.
+  void HearWorker(std::string_view bytes, const TrackedProcess& process);
+  Transcript& Worker() { return worker_; }
+
+  // What pytest captured in a session of `process`.
+  void HearCaptured(std::string_view bytes, Session& session, const TrackedProcess& process);
+
+  // The end of the output that concerns a process, its own log files included while it exists.
+  std::string Of(const TrackedProcess& process);
+  std::string OfWorker() const;
+
+  // Makes `path` the file that sessions point faulthandler at.
+  void CollectDumpsIn(const std::filesystem::path& path);
+
+  // The traceback that faulthandler wrote since the last call: in that file, or if `anywhere`, in
+  // the worker's output.
+  std::optional<FaulthandlerDump> TakeDump(bool anywhere);
+
+ private:
+  void RecordKvLines(std::string_view lines, const TrackedProcess& process);
+  std::string ReadOwnFiles(const TrackedProcess& process);
+
+  Uplink& uplink_;
+  KvScanner scanner_;
+  Transcript worker_;
+  size_t worker_bytes_since_dump_ = 0;
+  Fd dumps_;
+  std::uint64_t dumps_read_ = 0;
+};
+
+}  // namespace rankwatch

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "proto/control.pb.h"
+#include "runner/witness/process_tree.h"
+#include "runner/witness/session.h"
+#include "runner/witness/uplink.h"
+
+namespace rankwatch {
+
+// Moves a worker's sessions from test to test, records that, and keeps the time limits.
+class SessionLog {
+ public:
+  SessionLog(const pb::Entry& entry, Uplink& uplink) : entry_(entry), uplink_(uplink) {}
+
+  std::shared_ptr<Session> Open(TrackedProcess& process, Session::Kind kind, bool delegate = false);
+
+  // Names what a death would now belong to, without starting a test.
+  void Prepare(Session& session, const std::string& test, pb::Phase::Value phase);
+
+  void Began(const Session& session, const pb::SessionStarted& start);
+  void Collected(Session& session, pb::TestsCollected tests);
+  void Start(Session& session, const std::string& test, pb::Phase::Value phase);
+
+  // `tests` holds the session's own test alone; those around it are added here.
+  void Fail(Session& session, pb::TestFailed failure);
+  void Finish(Session& session, pb::TestFinished result);
+
+  void ReachGate(Session& session);
+  void LeaveGate(Session& session);
+
+  // The framework ended in its orderly way.
+  void Close(TrackedProcess& process, Session& session, int exit_status);
+
+  // The process has ended.
+  void Abandon(TrackedProcess& process);
+
+  // The sessions whose processes live.
+  const std::vector<std::shared_ptr<Session>>& Living() const { return living_; }
+
+  struct Overrun {
+    std::shared_ptr<Session> session;  // Null when none has been opened, or all have ended.
+    double limit_s = 0;
+  };
+
+  // Set once a test, or a stretch outside any test, has taken longer than it may.
+  std::optional<Overrun> FindOverrun() const;
+
+ private:
+  void NoteProgress(const Session& session);
+  double LimitOf(const std::string& test) const;
+
+  const pb::Entry& entry_;
+  Uplink& uplink_;
+  std::vector<std::shared_ptr<Session>> living_;
+  Nanos last_progress_ = MonotonicNow();
+};
+
+}  // namespace rankwatch

@@ -1,0 +1,357 @@
+#include "runner/witness/watch.h"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <system_error>
+
+#include "runner/os/program.h"
+#include "runner/text/utf8.h"
+
+namespace rankwatch {
+namespace {
+
+constexpr Nanos kTick = 200 * kMillisecond;
+constexpr Nanos kPassiveTick = 100 * kMillisecond;
+
+}  // namespace
+
+Watch::Watch(const pb::WorkerSpec& spec, Channel& agent, Uplink& uplink, SignalQueue& signals)
+    : spec_(spec),
+      agent_(agent),
+      uplink_(uplink),
+      signals_(signals),
+      invocation_(PrepareInvocation(spec, scratch_.Path())),
+      tree_(uplink),
+      tracer_(tree_, *this),
+      log_(spec.entry(), uplink),
+      words_(spec, uplink),
+      portraitist_(tree_, tracer_, invocation_.environment),
+      scanner_(tree_, portraitist_, std::bind_front(&Watch::OnGone, this)),
+      launch_(Start()),
+      link_(LinkSetup(), log_, words_, uplink),
+      coroner_({spec, tree_, tracer_, portraitist_, words_, uplink, [this] { CatchUp(); }}),
+      lookout_({tree_, tracer_, portraitist_, coroner_, words_, uplink,
+                [this] {
+                  Step(10 * kMillisecond);
+                  CatchUp();
+                }}),
+      output_(std::move(launch_.output), spec, tree_, log_, link_, words_),
+      desk_(std::move(launch_.filter), tree_, tracer_, portraitist_, uplink) {
+  coroner_.SetSendersSeen(desk_.Descriptor() >= 0);
+}
+
+Launch Watch::Start() {
+  Launch launch = ForkWorker(spec_, invocation_, Tracer::Seize);
+  const ProcessRef first = tree_.Add(launch.pid, nullptr);
+  first->plumbing = spec_.wireup();
+  for (const std::string& word : invocation_.command) first->last_seen.add_command(ValidText(word));
+  if (launch.traced) tracer_.Follow(first, launch.pid);
+  return launch;
+}
+
+WorkerLink::Setup Watch::LinkSetup() {
+  WorkerLink::Setup setup{.socket = SocketIn(scratch_.Path()),
+                          .find = [this](pid_t pid) { return scanner_.Adopt(pid); },
+                          .before_each_result = [this] { FindUnseenDeaths(); }};
+  if (spec_.selection().ByteSizeLong() > 0) *setup.welcome.mutable_selection() = spec_.selection();
+  setup.welcome.set_in_step(spec_.entry().ranks() > 1 && !spec_.transparent());
+  if (!launch_.traced || !portraitist_.HasPySpy()) {
+    const std::filesystem::path dumps = scratch_.Path() / "tracebacks";
+    words_.CollectDumpsIn(dumps);
+    setup.welcome.set_faulthandler_file(dumps);
+  }
+  return setup;
+}
+
+void Watch::Announce() {
+  pb::Event event;
+  pb::WorkerStarted& started = *event.mutable_worker_started();
+  started.set_rank(spec_.rank());
+  started.set_host(ValidText(HostName()));
+  started.set_pid(launch_.pid);
+  started.set_wireup(spec_.wireup());
+  started.set_tier(launch_.traced ? pb::Tier::trace : pb::Tier::passive);
+  *started.mutable_gpus() = spec_.gpus();
+  if (!launch_.traced) {
+    started.add_missing(
+        fmt::format("The witness is passive{}: it has no native stacks of deaths and no senders of "
+                    "signals, and "
+                    "can miss a short-lived process.",
+                    launch_.trace_error == 0
+                        ? ""
+                        : fmt::format(", since ptrace was refused ({})",
+                                      std::generic_category().message(launch_.trace_error))));
+  } else if (desk_.Descriptor() < 0) {
+    started.add_missing(
+        "The signal filter could not be installed: SIGKILL has no known sender, and debuggers and "
+        "LeakSanitizer cannot attach below the witness.");
+  }
+  if (!portraitist_.HasPySpy() && spec_.entry().framework() == pb::Framework::pytest) {
+    started.add_missing("py-spy was not found: Python stacks come from faulthandler alone.");
+  }
+  if (spec_.core_budget_bytes() > 0 && !CoreKeeper::Obstacle().empty()) {
+    started.add_missing(CoreKeeper::Obstacle());
+  }
+  uplink_.Record(std::move(event));
+  if (spec_.entry().framework() != pb::Framework::command || spec_.wireup()) return;
+  log_.Start(*log_.Open(*tree_.First(), Session::Kind::kCommand), spec_.entry().name(),
+             pb::Phase::call);
+}
+
+void Watch::Run() {
+  Announce();
+  launch_.Release();
+  ForsakeInheritedDescriptors();
+  unsetenv("DEBUGINFOD_URLS");  // Or libdw would ask the network while a process is held.
+
+  // The daemon of a gang's mpirun may detach itself from the shell that started it.
+  const auto goes_on = [&] { return !first_ended_ || (spec_.wireup() && !tracer_.Childless()); };
+  while (goes_on() && !must_tear_down_) {
+    ReadOrders();
+    if (!must_tear_down_) Step();
+  }
+  end_.set_torn_down(!first_ended_);
+  if (first_ended_ && !spec_.wireup()) AwaitLeftovers();
+  const bool lingers = spec_.transparent() && !must_tear_down_;
+  if (!lingers) KillTree();
+  CatchUp();
+  end_.set_last_output(words_.OfWorker());
+  pb::Event event;
+  *event.mutable_worker_ended() = end_;
+  uplink_.Record(std::move(event));
+  agent_.Flush();
+  if (lingers) Linger();
+}
+
+void Watch::Step(Nanos patience) {
+  if (agent_.Descriptor() >= 0 && !agent_.Flush()) must_tear_down_ = true;
+  std::vector<pollfd> requests;
+  const auto await = [&](int fd) {
+    return requests.emplace_back(fd, POLLIN, 0), requests.size() - 1;
+  };
+  const size_t desk = await(frozen_ ? -1 : desk_.Descriptor());
+  const size_t output = await(output_.Descriptor());
+  const size_t signals = await(signals_.Descriptor());
+  if (!must_tear_down_) await(agent_.Descriptor());
+  const size_t first_link = requests.size();
+  for (const int fd : link_.Descriptors()) await(fd);
+  const size_t first_handle = requests.size();
+  if (scanning_ && !frozen_) std::ranges::for_each(scanner_.Descriptors(), await);
+
+  const Nanos wait = std::clamp<Nanos>(next_tick_ - MonotonicNow(), 0, patience);
+  const bool busy = tracer_.HasWork() && !frozen_;
+  poll(requests.data(), requests.size(), busy ? 0 : static_cast<int>(wait / kMillisecond) + 1);
+  const auto any_ready = [&](size_t from, size_t to) {
+    return std::any_of(&requests[from], &requests[to - 1] + 1,
+                       [](const pollfd& request) { return request.revents != 0; });
+  };
+
+  if (requests[signals].revents) ReadSignals();
+  if (any_ready(first_link, first_handle)) link_.Drain();
+  if (requests[output].revents) output_.Drain();
+  if (!frozen_) {
+    if (requests[signals].revents || tracer_.HasWork()) tracer_.HandleWaits();
+    if (requests[desk].revents & POLLIN) desk_.Answer();
+    if (scanning_) scanner_.CollectEnded();
+  }
+  if (MonotonicNow() >= next_tick_) Tick();
+}
+
+void Watch::Tick() {
+  next_tick_ = MonotonicNow() + (launch_.traced ? kTick : kPassiveTick);
+  if (frozen_) return;
+  tracer_.HandleWaits();
+  tracer_.Reclaim();
+  scanning_ = !launch_.traced || scanner_.Needed();
+  if (scanning_) scanner_.Scan();
+  if (silent_) return;
+  coroner_.Tick();
+  tree_.SampleMemory();
+  link_.DrainWithCaptures();
+  if (overran_ || first_ended_) return;
+  if (const std::optional<SessionLog::Overrun> overrun = log_.FindOverrun()) {
+    overran_ = true;
+    FindUnseenDeaths();
+    ProcessRef process = overrun->session ? tree_.Find(overrun->session->pid) : nullptr;
+    if (!process) process = tree_.First();
+    pb::Event event;
+    *event.mutable_time_limit_passed()->mutable_whereabouts() = process->Whereabouts();
+    event.mutable_time_limit_passed()->set_limit_s(overrun->limit_s);
+    event.mutable_time_limit_passed()->set_pid(process->pid);
+    uplink_.Record(std::move(event));
+  }
+}
+
+void Watch::ReadOrders() {
+  if (agent_.Fill(false) == Received::kEnd) must_tear_down_ = true;
+  while (const std::optional<std::string> message = agent_.Take()) {
+    pb::Order order;
+    if (order.ParseFromString(*message)) Obey(order);
+  }
+}
+
+void Watch::Obey(const pb::Order& order) {
+  if (order.has_open_gate()) link_.OpenGate();
+  if (order.has_tear_down()) must_tear_down_ = true;
+  if (order.has_look() && !frozen_ && (!first_ended_ || spec_.wireup())) {
+    tracer_.HandleWaits();
+    if (scanning_) scanner_.Scan();
+    CatchUp();
+    lookout_.Look(order.look(), *output_.Speaker());
+    frozen_ = order.look() == pb::Look::BEFORE_TEARDOWN;
+  }
+  if (order.has_forward_signal() && !first_ended_) {
+    // A signal to the whole group has reached the worker already, and the witness too.
+    ReadSignals();
+    const auto own = own_signals_.extract(order.forward_signal());
+    if (!own || MonotonicNow() - own.mapped() > kSecond) kill(launch_.pid, order.forward_signal());
+    tracer_.HandleWaits();
+  }
+}
+
+void Watch::ReadSignals() {
+  while (const auto signal = signals_.Take()) {
+    own_signals_[static_cast<int>(signal->ssi_signo)] = MonotonicNow();
+  }
+}
+
+void Watch::CatchUp() {
+  link_.DrainWithCaptures();
+  output_.Drain();
+}
+
+void Watch::FindUnseenDeaths() {
+  if (launch_.traced || silent_) return;
+  scanner_.CollectEnded();
+  coroner_.RecordUnseenCrash(*output_.Speaker());
+}
+
+void Watch::OnSignal(TrackedProcess& process, pid_t tid, const siginfo_t& info) {
+  if (silent_) return;
+  if (info.si_signo == SIGALRM && !process.sessions.empty()) {
+    CatchUp();
+    if (process.Whereabouts().passed_limit_s() > 0) {
+      lookout_.Look(pb::Look::FRAMEWORK_TIMEOUT, process);
+      process.sessions.back()->own_limit_s = 0;
+    }
+  }
+  coroner_.OnSignal(process, tid, info);
+}
+
+void Watch::OnExitStop(TrackedProcess& process, pid_t tid, WaitStatus status) {
+  if (!silent_) coroner_.OnExitStop(process, tid, status);
+}
+
+void Watch::OnReaped(TrackedProcess& process, WaitStatus status) {
+  if (process.first && !silent_) {
+    first_ended_ = true;
+    CatchUp();
+    if (status.Exited()) end_.set_exit_code(status.ExitCode());
+    if (!status.Exited()) end_.set_fatal_signal(SignalName(status.FatalSignal()));
+    if (const std::string error = launch_.Error(); !error.empty()) {
+      end_.set_error(ValidText(error));
+      return;
+    }
+    first_died_ = !status.Exited() || process.Whereabouts().in_session();
+    if (status.Exited()) FindUnseenDeaths();
+    coroner_.OnGone(process, status);
+    if (spec_.listing() && status.Succeeded()) ConcludeListing();
+    if (status.Exited()) ConcludeCommand(status);
+  }
+  OnGone(process, status);
+}
+
+void Watch::OnGone(TrackedProcess& process, std::optional<WaitStatus> status) {
+  if (!silent_) coroner_.OnGone(process, status);
+  if (!process.sessions.empty()) log_.Abandon(process);
+}
+
+void Watch::OnJobStop(TrackedProcess& process) {
+  if (!process.first || !spec_.transparent() || silent_) return;
+  pb::Notice notice;
+  notice.set_stopped_by(process.stop_signal);
+  uplink_.Send(notice);
+}
+
+// So that the child is born in the right test.
+void Watch::OnFork() {
+  link_.Drain();
+  if (spec_.entry().framework() == pb::Framework::gtest) output_.Drain();
+}
+
+void Watch::ConcludeCommand(WaitStatus status) {
+  const auto& sessions = tree_.First()->sessions;
+  if (sessions.empty() || sessions.front()->kind != Session::Kind::kCommand) return;
+  Session& session = *sessions.front();
+  pb::TestFinished result;
+  result.add_tests(session.test);
+  result.set_duration_s(ToSeconds(MonotonicNow() - session.test_started));
+  if (!status.Succeeded()) {
+    result.set_result(pb::TestFinished::FAILED);
+    pb::TestFailed failure;
+    failure.add_tests(session.test);
+    failure.set_message(fmt::format("exited with status {}", status.ExitCode()));
+    failure.set_details(words_.OfWorker());
+    failure.set_phase(pb::Phase::call);
+    log_.Fail(session, std::move(failure));
+  }
+  log_.Finish(session, std::move(result));
+}
+
+void Watch::ConcludeListing() {
+  std::optional<GtestListing> listing = ReadGtestListing(spec_, invocation_, scratch_.Path());
+  if (!listing) return;
+  const std::shared_ptr<Session> session = log_.Open(*tree_.First(), Session::Kind::kGtest);
+  log_.Collected(*session, std::move(listing->tests));
+  for (const std::string& test : listing->disabled) {
+    pb::TestFinished result;
+    result.add_tests(test);
+    result.set_result(pb::TestFinished::SKIPPED);
+    result.set_skip_reason("disabled");
+    log_.Finish(*session, std::move(result));
+  }
+  log_.Close(*tree_.First(), *session, 0);
+}
+
+void Watch::AwaitLeftovers() {
+  if (first_died_) return;
+  const Nanos deadline = MonotonicNow() + kSecond;
+  for (tracer_.HandleWaits(); !tracer_.Childless() && !must_tear_down_; tracer_.HandleWaits()) {
+    if (MonotonicNow() >= deadline) {
+      scanner_.Scan();
+      return lookout_.RecordLeaks(spec_.transparent());
+    }
+    Step(deadline - MonotonicNow());
+    ReadOrders();
+  }
+}
+
+void Watch::KillTree() {
+  silent_ = true;
+  must_tear_down_ = true;
+  frozen_ = false;
+  lookout_.TakeLastPythonStacks();
+  // A process that sleeps in a driver may never die, and must not hold up the run.
+  const Nanos deadline = MonotonicNow() + (10 * kSecond);
+  while (true) {
+    for (const ProcessRef& process : tree_.All()) kill(process->pid, SIGKILL);
+    tracer_.HandleWaits();
+    if (tracer_.Childless() || MonotonicNow() > deadline) return;
+    Step(10 * kMillisecond);
+    if (!tracer_.Childless()) scanner_.Scan();
+  }
+}
+
+// What a transparent worker leaves behind still has the signal filter, which must be answered.
+void Watch::Linger() {
+  silent_ = true;
+  agent_.Close();
+  tracer_.HandleWaits();
+  if (!launch_.traced || tracer_.Childless()) return;
+  setsid();
+  while (!tracer_.Childless()) Step();
+}
+
+}  // namespace rankwatch

@@ -1,0 +1,60 @@
+#include "runner/witness/witness.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <numeric>
+
+#include "runner/os/signals.h"
+#include "runner/text/utf8.h"
+#include "runner/witness/watch.h"
+
+namespace rankwatch {
+namespace {
+
+std::optional<pb::WorkerSpec> AwaitSpec(Channel& agent) {
+  std::optional<std::string> message;
+  while (!(message = agent.Take())) {
+    if (agent.Fill(true) == Received::kEnd) return std::nullopt;
+  }
+  pb::Order order;
+  if (!order.ParseFromString(*message) || !order.has_start()) return std::nullopt;
+  return std::move(*order.mutable_start());
+}
+
+}  // namespace
+
+void RunWitness(Channel& agent) {
+  // Signals meant for the worker or the job must not end the one who reports on them.
+  std::vector<int> all(NSIG - 1);
+  std::iota(all.begin(), all.end(), 1);
+  SignalQueue signals(all);
+  signal(SIGCHLD, SIG_DFL);
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  prctl(PR_SET_NAME, "rankwatch");
+
+  const std::optional<pb::WorkerSpec> spec = AwaitSpec(agent);
+  if (!spec) return;
+  if (!spec->transparent()) {
+    // Launchers kill an agent's whole group, and the witness must then end the worker.
+    setpgid(0, 0);
+    // MPI_Init leaves sockets open across exec.
+    for (const int fd : NumberedEntries("/proc/self/fd")) {
+      if (fd > STDERR_FILENO) fcntl(fd, F_SETFD, FD_CLOEXEC);
+    }
+  }
+  fcntl(agent.Descriptor(), F_SETFD, FD_CLOEXEC);
+  Uplink uplink(agent, spec->clock_offset_ns());
+  try {
+    Watch(*spec, agent, uplink, signals).Run();
+  } catch (const std::exception& error) {
+    pb::Event event;
+    event.mutable_worker_ended()->set_error(ValidText(error.what()));
+    uplink.Record(std::move(event));
+    agent.Flush();
+  }
+}
+
+}  // namespace rankwatch

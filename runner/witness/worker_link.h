@@ -1,0 +1,69 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <list>
+#include <string>
+#include <vector>
+
+#include "proto/worker.pb.h"
+#include "runner/witness/last_words.h"
+#include "runner/witness/process_tree.h"
+#include "runner/witness/session_log.h"
+
+namespace rankwatch {
+
+// The socket on which pytest plugins and MPI stubs inside a worker's tree reach their witness.
+class WorkerLink {
+ public:
+  struct Setup {
+    std::filesystem::path socket;
+    pb::Welcome welcome;                       // For an outermost session.
+    std::function<ProcessRef(pid_t)> find;     // Null for a stranger, who is turned away.
+    std::function<void()> before_each_result;  // The last moment to tie a death to its test.
+  };
+
+  WorkerLink(Setup setup, SessionLog& log, LastWords& words, Uplink& uplink);
+
+  // Those to wait on.
+  std::vector<int> Descriptors() const;
+
+  // Handles every message that has been written so far. Never blocks.
+  void Drain();
+
+  // The same, and reads what is new in the sessions' capture files.
+  void DrainWithCaptures();
+
+  void OpenGate();
+
+ private:
+  struct Connection {
+    Fd socket;
+    ProcessRef process;
+    std::shared_ptr<Session> session;
+    std::string unread;
+    std::vector<Fd> descriptors;
+  };
+
+  bool Read(Connection& connection);
+  void Handle(Connection& connection, pb::WorkerMessage& message);
+  void HandleInSession(Connection& connection, pb::WorkerMessage& message);
+  void Greet(Connection& connection, const pb::WorkerMessage::Hello& hello);
+  void HearCaptured(Connection& connection, const pb::WorkerMessage::Captured& captured);
+
+  Setup setup_;
+  SessionLog& log_;
+  LastWords& words_;
+  Uplink& uplink_;
+  Fd listener_;
+  std::list<Connection> connections_;
+  bool draining_ = false;
+};
+
+// Sends one message to the witness that RANKWATCH_SOCKET names, and returns when the witness is
+// gone. Throws when there is none.
+void TellWitnessAndWait(const pb::WorkerMessage& message);
+
+inline constexpr const char* kSocketVariable = "RANKWATCH_SOCKET";
+
+}  // namespace rankwatch
