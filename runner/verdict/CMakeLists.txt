@@ -1,0 +1,1 @@
+rankwatch_layer(verdict USES rankwatch_proto rankwatch_stack rankwatch_text PkgConfig::re2)

@@ -1,0 +1,165 @@
+#include "runner/verdict/blame.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "runner/stack/frames.h"
+#include "runner/verdict/diagnosis.h"
+#include "runner/verdict/place.h"
+
+namespace rankwatch {
+namespace {
+
+// Those whom a thread may be waiting for.
+struct Awaited {
+  std::vector<Spot> spots;
+  bool certain = false;  // The kernel names them. Otherwise they count only if they are busy.
+  bool waits = true;     // False for a thread that is busy with its own work, or asleep in it.
+};
+
+// Whether the standard library's frames on top of the Python stack include one that `pattern`
+// matches.
+bool WaitsThrough(const pb::Thread& thread, const LazyRE2& pattern) {
+  for (const pb::Frame& frame : thread.python_stack()) {
+    if (!IsStandardLibrary(frame)) return false;
+    if (RE2::PartialMatch(frame.file() + ":" + frame.function(), *pattern)) return true;
+  }
+  return false;
+}
+
+bool IsBelow(const Figure& figure, const Figure& above) {
+  return figure.worker == above.worker &&
+         std::ranges::count(figure.process.ancestors(), above.process.pid()) > 0;
+}
+
+std::vector<Spot> Processes(const Scene& scene, const auto& wanted) {
+  std::vector<Spot> spots;
+  for (const Figure& figure : scene.Figures()) {
+    if (wanted(figure)) spots.push_back(Scene::MainThread(figure));
+  }
+  return spots;
+}
+
+std::vector<Spot> OtherPythonThreads(const Spot& spot) {
+  std::vector<Spot> spots;
+  for (const pb::Thread& thread : spot.figure->process.threads()) {
+    if (&thread != spot.thread && !thread.python_stack().empty())
+      spots.push_back({spot.figure, &thread});
+  }
+  return spots;
+}
+
+Awaited AwaitedInPython(const Spot& spot, const std::vector<Spot>& children) {
+  static const LazyRE2 kOnThreads = {
+      R"(/threading\.py:(Thread\.)?(join|_shutdown)$|/queue\.py:|/concurrent/futures/|/multiprocessing/pool\.py)"};
+  static const LazyRE2 kOnChildren = {
+      R"(/subprocess\.py:|/multiprocessing/(popen|queues|connection|sync))"};
+  const auto& python = spot.thread->python_stack();
+  if (WaitsThrough(*spot.thread, kOnChildren)) return {children};
+  if (WaitsThrough(*spot.thread, kOnThreads)) return {OtherPythonThreads(spot)};
+  // A thread with no code but the standard library's is a timer or a pool at rest.
+  return {.waits = !python.empty() && std::ranges::all_of(python, IsStandardLibrary)};
+}
+
+Awaited AwaitedBy(const Scene& scene, const Spot& spot) {
+  const Figure& self = *spot.figure;
+  const pb::Wait& wait = spot.thread->wait();
+  if (!self.process.stop_signal().empty()) return {.waits = false};
+  const auto is_peer = [&](const Figure& other) {
+    return other.worker == self.worker && std::ranges::count(wait.peers(), other.process.pid()) > 0;
+  };
+  const std::vector<Spot> children = Processes(scene, [&](const Figure& other) {
+    return IsBelow(other, self) && other.process.ancestors(0) == self.process.pid();
+  });
+  if (IsCommunicating(*spot.thread)) {
+    return {Processes(scene, [&](const Figure& other) {
+      return other.process.has_rank() || (IsBelow(other, self) && other.process.has_socket());
+    })};
+  }
+  switch (wait.kind()) {
+    case pb::Wait::CHILD:
+      return {wait.peers().empty() ? children : Processes(scene, is_peer), true};
+    case pb::Wait::THREAD:
+      if (wait.peers().empty() || ThreadOf(self.process, wait.peers(0)).tid() == 0)
+        return {.waits = false};
+      return {{{&self, &ThreadOf(self.process, wait.peers(0))}}, true, wait.detail().empty()};
+    case pb::Wait::FILE_LOCK:
+      return {Processes(scene, is_peer), true, false};
+    case pb::Wait::PIPE_WRITE:
+      return {
+          Processes(scene,
+                    [&](const Figure& other) { return is_peer(other) && IsBelow(other, self); }),
+          true, false};
+    case pb::Wait::PIPE_READ:
+    case pb::Wait::POLL: {
+      auto writers = Processes(
+          scene, [&](const Figure& other) { return is_peer(other) && !IsBelow(self, other); });
+      if (writers.empty()) return {AwaitedInPython(spot, children).spots};
+      const bool certain = writers.size() == 1 && IsBelow(*writers[0].figure, self);
+      return {std::move(writers), certain};
+    }
+    default:
+      return AwaitedInPython(spot, children);
+  }
+}
+
+struct End {
+  Spot spot;
+  bool busy;  // It waits for nobody.
+};
+
+End Follow(const Scene& scene, const Spot& spot, std::set<const pb::Thread*>& visited) {
+  const Awaited awaited = AwaitedBy(scene, spot);
+  std::vector<Spot> busy;
+  std::vector<Spot> waiting;
+  std::vector<Spot> fresh = awaited.spots;
+  std::erase_if(fresh, [&](const Spot& next) { return !visited.insert(next.thread).second; });
+  for (const Spot& next : fresh) {
+    const End end = Follow(scene, next, visited);
+    (end.busy ? busy : waiting).push_back(end.spot);
+  }
+  if (!busy.empty()) return {OddOneOut(busy), true};
+  if (awaited.certain && !waiting.empty()) return {OddOneOut(waiting), false};
+  return {spot, !awaited.waits};
+}
+
+}  // namespace
+
+Spot FollowWaits(const Scene& scene, Spot start) {
+  std::set<const pb::Thread*> visited = {start.thread};
+  return Follow(scene, start, visited).spot;
+}
+
+Spot OddOneOut(const std::vector<Spot>& spots) {
+  std::map<std::string, int> sharing;
+  for (const Spot& spot : spots) ++sharing[LikenessOf(*spot.thread)];
+  return std::ranges::min(spots, {}, [&](const Spot& spot) {
+    return std::tuple(spot.figure->process.stop_signal().empty(), IsCommunicating(*spot.thread),
+                      sharing[LikenessOf(*spot.thread)], spot.figure->rank);
+  });
+}
+
+bool IsStuckInCommunication(const pb::Look& look, bool peer_failed) {
+  // Calls that can take long with no peer missing.
+  static const LazyRE2 kSlowByNature = {"MPI_(Init|Finalize|File|Comm_(spawn|connect|accept)).*"};
+  constexpr double kAfterFailure = 3;
+  constexpr double kOtherwise = 10;
+  bool stuck = false;
+  for (const pb::Process& process : look.processes()) {
+    for (const pb::Thread& thread : process.threads()) {
+      const std::string call = CommunicationCall(thread.native_stack());
+      const bool beyond_doubt = thread.same_call_s() >= kOtherwise && thread.same_call_proven() &&
+                                call.starts_with("MPI_") && !RE2::FullMatch(call, *kSlowByNature);
+      const pb::Wait::Kind kind = thread.wait().kind();
+      if (peer_failed ? thread.same_call_s() >= kAfterFailure : beyond_doubt) {
+        stuck = true;
+      } else if (kind != pb::Wait::CHILD && kind != pb::Wait::PIPE_READ && kind != pb::Wait::POLL) {
+        return false;
+      }
+    }
+  }
+  return stuck;
+}
+
+}  // namespace rankwatch

@@ -1,0 +1,152 @@
+#include "runner/verdict/causality.h"
+
+#include <algorithm>
+
+#include "runner/verdict/hang.h"
+#include "runner/verdict/signature.h"
+
+namespace rankwatch {
+namespace {
+
+bool StartsWith(const TestChain& tests, const TestChain& outer) {
+  return outer.size() <= tests.size() && std::equal(outer.begin(), outer.end(), tests.begin());
+}
+
+bool IsAbove(const Incident& above, const Incident& below) {
+  return above.worker == below.worker &&
+         std::ranges::count(below.process.ancestors(), above.process.pid()) > 0;
+}
+
+// Whether one process could have felt the other's death.
+bool AreLinked(const Incident& root, const Incident& later) {
+  const pb::Process& one = root.process;
+  const pb::Process& other = later.process;
+  if (root.worker != later.worker || one.pid() == other.pid() || IsAbove(later, root) ||
+      later.IsHang())
+    return true;
+  // A signal from inside the tree is somebody's answer to the death.
+  if (later.ending && later.ending->signal().sender().relation() > pb::Sender::SELF &&
+      !IsFromOutside(*later.ending))
+    return true;
+  const bool unseen = one.threads().empty() || other.threads().empty();
+  return unseen || (one.has_rank() && other.has_rank()) ||
+         (one.has_socket() && other.has_socket()) ||
+         std::ranges::find_first_of(one.private_pipes(), other.private_pipes()) !=
+             one.private_pipes().end();
+}
+
+bool Follows(const Incident& later, const Incident& root) {
+  if (IsAbove(root, later) && IsReaction(later)) return true;  // What it left behind.
+  const bool takes_gang_down =
+      root.ends_worker && (root.worker != later.worker || IsAbove(later, root));
+  const bool same_test =
+      root.Tests().empty() == later.Tests().empty() &&
+      (StartsWith(root.Tests(), later.Tests()) || StartsWith(later.Tests(), root.Tests()));
+  if (!takes_gang_down && !same_test) return false;
+  // Ranks run the same code, and so meet the same bug.
+  if (!later.IsHang() && SignatureOf(later) == SignatureOf(root) && root.ending &&
+      root.ending->traced())
+    return true;
+  const bool was_there = later.worker != root.worker || later.process.started_ns() <= root.time;
+  return IsReaction(later) && was_there && AreLinked(root, later);
+}
+
+// Without tracing a death is seen only after the peers have felt it, and they may be seen first.
+void PutLikelyRootsFirst(std::vector<Incident>& incidents) {
+  constexpr std::int64_t kBlur = 1'000'000'000;
+  const auto strength = [](const Incident& incident) {
+    if (!IsReaction(incident) || incident.diagnosis.mark == "SIGKILL") return 2;
+    return incident.ending && incident.ending->has_signal() ? 1 : 0;
+  };
+  for (auto at = incidents.begin(); at != incidents.end(); ++at) {
+    if (!at->ending || at->ending->signal().time_ns() != 0 || at->ending->traced()) continue;
+    const std::int64_t time = at->time;
+    const int own = strength(*at);
+    for (auto to = at;
+         to != incidents.begin() && time - (to - 1)->time < kBlur && strength(*(to - 1)) < own;
+         --to) {
+      to->time = (to - 1)->time;
+      std::iter_swap(to, to - 1);
+    }
+  }
+}
+
+// Whether an inner test around the incident passed in spite of it.
+bool InnerTestIsUnmoved(const GangRecord& gang, const Incident& root) {
+  // An inner test whose process died can pass only in another attempt.
+  const bool died =
+      root.process.whereabouts().role() == pb::Whereabouts::INNER_TEST_PROCESS || root.IsHang();
+  std::set<int> finished_levels;
+  for (const pb::Event& event : gang.evidence) {
+    const TestChain& tests = event.test_finished().tests();
+    if (event.worker() != root.worker || tests.size() < 2 || !StartsWith(root.Tests(), tests) ||
+        (died && tests.size() == root.Tests().size())) {
+      continue;
+    }
+    if (event.time_ns() >= root.time && finished_levels.insert(tests.size()).second &&
+        event.test_finished().result() != pb::TestFinished::FAILED) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool IsRed(const GangRecord& gang, const Chain& chain) {
+  const Incident& root = chain.root;
+  if (chain.EndsWorker()) return true;
+  const TestRecord* test = root.Tests().empty() ? nullptr : gang.Test(root.Tests()[0]);
+  if (!test || InnerTestIsUnmoved(gang, root)) return false;
+  // What dies in the clean-up after a failure is not its cause.
+  const pb::Event* failure = test->FirstFailure();
+  if (failure) return root.time <= failure->time_ns() || (root.IsHang() && !root.ending);
+  return test->unfinished > 0 && !gang.cut_short;
+}
+
+}  // namespace
+
+bool Chain::EndsWorker() const {
+  return root.ends_worker || std::ranges::any_of(consequences, &Incident::ends_worker);
+}
+
+bool Chain::Includes(int worker, int pid) const {
+  const auto is_it = [&](const Incident& incident) {
+    return incident.worker == worker && incident.process.pid() == pid;
+  };
+  return is_it(root) || std::ranges::any_of(consequences, is_it);
+}
+
+std::vector<Chain> ChainsOf(const GangRecord& gang) {
+  std::vector<Incident> incidents = IncidentsOf(gang);
+  PutLikelyRootsFirst(incidents);
+  std::vector<Chain> chains;
+  for (Incident& incident : incidents) {
+    const auto follows = [&](const Incident& earlier) { return Follows(incident, earlier); };
+    const auto chain = std::ranges::find_if(chains, [&](const Chain& candidate) {
+      // What a test got over is not to blame for the end of the worker.
+      if (incident.ends_worker && !candidate.EndsWorker() &&
+          InnerTestIsUnmoved(gang, candidate.root))
+        return false;
+      return follows(candidate.root) || std::ranges::any_of(candidate.consequences, follows);
+    });
+    if (chain != chains.end()) {
+      chain->consequences.push_back(std::move(incident));
+    } else {
+      chains.push_back({std::move(incident)});
+    }
+  }
+  for (Chain& chain : chains) {
+    if (chain.root.IsHang()) ExplainHang(gang, chain.root);
+  }
+  return chains;
+}
+
+Harm HarmOf(const GangRecord& gang, const Chain& chain) {
+  if (IsRed(gang, chain)) return Harm::kRed;
+  // A process that asked to end with its parent, and did, is how many programs clean up.
+  const pb::Ending* ending = chain.root.ending;
+  const bool as_designed =
+      ending && ending->has_parent_death() && !ending->parent_death().parent_lives();
+  return as_designed ? Harm::kNotWorthTelling : Harm::kTolerated;
+}
+
+}  // namespace rankwatch

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "proto/report.pb.h"
+#include "runner/verdict/gang_record.h"
+
+namespace rankwatch {
+
+// A finding, and what it does to the run's own test.
+struct Judgement {
+  pb::Finding finding;
+  std::int64_t time = 0;
+  std::string test;  // The outermost; empty when there is none.
+  pb::Outcome::Value outcome =
+      pb::Outcome::not_run;  // That the test gets; not_run leaves it alone.
+};
+
+// One for each root cause and each leak, oldest first.
+std::vector<Judgement> JudgeGang(const pb::RunStarted& run, const pb::Entry& entry,
+                                 const GangRecord& gang);
+
+// "rank 2 on dgx-3 (pid 4242, python -m worker)".
+std::string SubjectOf(const GangRecord& gang, int worker, const pb::Process& process);
+
+}  // namespace rankwatch

@@ -1,0 +1,154 @@
+#include "runner/verdict/gang_results.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace rankwatch {
+namespace {
+
+constexpr int kPytestUsageError = 4;
+constexpr int kPytestNoTests = 5;
+
+void AddFailure(const GangRecord& gang, const TestRecord& test, const pb::Event& first,
+                pb::TestResult& result) {
+  result.set_message(first.test_failed().message());
+  result.set_details(first.test_failed().details());
+  result.set_phase(first.test_failed().phase());
+  if (test.outputs.contains(first.worker())) result.set_output(test.outputs.at(first.worker()));
+  if (gang.start.ranks() < 2) return;
+  for (const auto& [worker, failure] : test.failures)
+    result.add_failed_ranks(gang.Worker(worker).start.rank());
+}
+
+pb::Outcome::Value FrameworkOutcome(const GangRecord& gang, const TestRecord& test) {
+  const auto any = [&](pb::TestFinished::Result wanted) {
+    return std::ranges::any_of(test.results,
+                               [&](const auto& result) { return result.second == wanted; });
+  };
+  // A failure after the cut may be the cut's doing, as when a peer's socket closes.
+  const pb::Event* failure = test.FirstFailure();
+  if (failure && gang.cut_at && failure->time_ns() >= *gang.cut_at) return pb::Outcome::not_run;
+  if (failure || any(pb::TestFinished::FAILED)) return pb::Outcome::failed;
+  const bool partial =
+      (!gang.ended || gang.cut_short) && std::ssize(test.results) < gang.start.ranks();
+  if (test.unfinished > 0 || test.results.empty() || partial) return pb::Outcome::not_run;
+  return any(pb::TestFinished::PASSED) ? pb::Outcome::passed : pb::Outcome::skipped;
+}
+
+// A file or a whole command is named as pytest names a file that fails in collection.
+void AddNames(const pb::TestName& name, pb::TestResult& result) {
+  result.set_classname(name.classname());
+  result.set_name(name.name());
+  result.set_file(name.file());
+  result.set_line(name.line());
+  if (!name.name().empty()) return;
+  std::string text = result.id();
+  if (result.phase() == pb::Phase::collection) {
+    result.set_file(text);
+    if (text.ends_with(".py")) text.resize(text.size() - 3);
+    std::ranges::replace(text, '/', '.');
+  } else {
+    result.set_classname("rankwatch");
+  }
+  result.set_name(text);
+}
+
+// A worker's end that no test and no finding accounts for.
+void AddWorkerEnd(const pb::Entry& entry, const WorkerRecord& worker, bool explained,
+                  GangResults& results) {
+  const pb::WorkerEnded& end = *worker.end;
+  const auto problem = [&](const std::string& summary) {
+    pb::Problem& added = results.problems.emplace_back();
+    added.set_entry(entry.name());
+    added.set_summary(summary);
+    added.set_output(end.last_output());
+  };
+  if (end.has_error()) return problem(end.error());
+  if (end.torn_down() || explained || worker.start.wireup()) return;
+  const std::string how = end.has_exit_code()
+                              ? fmt::format("exited with status {}", end.exit_code())
+                              : "died of " + end.fatal_signal();
+  const bool is_pytest = entry.framework() == pb::Framework::pytest;
+  if (is_pytest && worker.heard && end.exit_code() == kPytestNoTests) return;
+  if (is_pytest && end.exit_code() == kPytestUsageError && results.tests.empty()) {
+    return problem("no test ran: pytest refused its command line or configuration");
+  }
+  if (!worker.heard) {
+    return problem(fmt::format("no test ran: the command {} before {} reported any", how,
+                               is_pytest ? "pytest" : "GoogleTest"));
+  }
+  const bool told = !results.tests.empty() && results.tests.back().id() == entry.name();
+  if ((end.has_exit_code() && end.exit_code() == 0) || told) return;
+  // A coverage threshold, LeakSanitizer or a failed SetUpTestSuite.
+  pb::TestResult& result = results.tests.emplace_back();
+  result.set_id(entry.name());
+  result.set_entry(entry.name());
+  result.set_outcome(pb::Outcome::failed);
+  result.set_message(fmt::format("the command {} although no test failed", how));
+  result.set_details(end.last_output());
+  AddNames({}, result);
+}
+
+}  // namespace
+
+pb::TestResult ResultOf(const std::string& id, const GangRecord& gang,
+                        const std::vector<Judgement>& judgements) {
+  pb::TestResult result;
+  result.set_id(id);
+  result.set_entry(gang.start.entry());
+  const TestRecord* test = gang.Test(id);
+  if (test) {
+    result.set_outcome(FrameworkOutcome(gang, *test));
+    result.set_duration_s(test->duration_s);
+    result.set_running(result.outcome() == pb::Outcome::not_run && (!gang.ended || gang.cut_short));
+    if (result.outcome() == pb::Outcome::skipped) result.set_message(test->skip_reason);
+    const pb::Event* failure = test->FirstFailure();
+    if (failure && result.outcome() == pb::Outcome::failed)
+      AddFailure(gang, *test, *failure, result);
+  }
+  const auto red = std::ranges::find_if(judgements, [&](const Judgement& judgement) {
+    return judgement.test == id && judgement.outcome != pb::Outcome::not_run;
+  });
+  if (red == judgements.end()) return result;
+  result.set_outcome(red->outcome);
+  result.set_running(false);
+  if (red->outcome != pb::Outcome::failed || result.message().empty())
+    result.set_message(red->finding.summary());
+  if (red->finding.outer_tests().empty()) result.set_phase(red->finding.phase());
+  if (test && test->started > 0)
+    result.set_duration_s(std::max(test->duration_s, Seconds(red->time - test->started)));
+  return result;
+}
+
+GangResults ResultsOf(const pb::RunStarted& run, const pb::Entry& entry, const GangRecord& gang) {
+  GangResults results{.judgements = JudgeGang(run, entry, gang)};
+  std::vector<pb::TestName> names = gang.names;
+  bool explained = gang.cut_short || gang.cut_at;
+  for (const Judgement& judgement : results.judgements) {
+    if (judgement.outcome == pb::Outcome::not_run) continue;
+    explained = true;
+    if (!judgement.test.empty() &&
+        std::ranges::count(names, judgement.test, &pb::TestName::id) == 0) {
+      names.emplace_back().set_id(judgement.test);
+    }
+  }
+  for (const pb::TestName& name : names) {
+    pb::TestResult& result =
+        results.tests.emplace_back(ResultOf(name.id(), gang, results.judgements));
+    AddNames(name, result);
+    explained = explained || IsRed(result.outcome());
+  }
+  for (const auto& [number, worker] : gang.workers) {
+    if (gang.ended && worker.end && results.problems.empty())
+      AddWorkerEnd(entry, worker, explained, results);
+  }
+  return results;
+}
+
+bool IsRed(pb::Outcome::Value outcome) {
+  return outcome == pb::Outcome::failed || outcome == pb::Outcome::crashed ||
+         outcome == pb::Outcome::timed_out;
+}
+
+}  // namespace rankwatch

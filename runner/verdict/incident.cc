@@ -1,0 +1,137 @@
+#include "runner/verdict/incident.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "runner/stack/frames.h"
+#include "runner/text/phrases.h"
+#include "runner/verdict/hang.h"
+
+namespace rankwatch {
+namespace {
+
+std::optional<Incident> DeathOf(const GangRecord& gang, int worker, std::int64_t time,
+                                const pb::Ending& ending) {
+  std::optional<Diagnosis> diagnosis = Diagnose(ending);
+  if (!diagnosis) return std::nullopt;
+  Incident incident{.time = ending.signal().time_ns() ? ending.signal().time_ns() : time,
+                    .worker = worker,
+                    .diagnosis = *std::move(diagnosis),
+                    .process = ending.process(),
+                    .tid = ending.tid(),
+                    .ends_worker = EndsWorker(ending),
+                    .ending = &ending,
+                    .last_output = ending.last_output()};
+  // What MPI_Comm_spawn starts lies below the gang's mpirun, which knows nothing of tests.
+  if (gang.Worker(worker).start.wireup()) {
+    pb::Whereabouts& where = *incident.process.mutable_whereabouts();
+    if (const std::string test = gang.TestAt(incident.time); !test.empty()) {
+      TestChain tests;
+      *tests.Add() = test;
+      tests.MergeFrom(where.tests());
+      *where.mutable_tests() = tests;
+      where.set_phase(pb::Phase::call);
+    }
+  }
+  return incident;
+}
+
+std::optional<Incident> TimeLimitOf(const GangRecord& gang, const pb::Event& event) {
+  Incident incident{
+      .time = event.time_ns(), .worker = event.worker(), .diagnosis = {pb::Cause::hang}};
+  pb::Whereabouts& where = *incident.process.mutable_whereabouts();
+  if (event.has_time_limit_passed()) {
+    const pb::TimeLimitPassed& limit = event.time_limit_passed();
+    incident.ends_worker = true;
+    incident.process.set_pid(limit.pid());
+    where = limit.whereabouts();
+    incident.diagnosis.predicate = "passed the time limit of " + SecondsPhrase(limit.limit_s());
+  } else if (const pb::TestFailed& failure = event.test_failed(); failure.passed_limit_s() > 0) {
+    incident.process.set_pid(failure.pid());
+    *where.mutable_tests() = failure.tests();
+    where.set_phase(failure.phase());
+    *incident.process.add_threads()->mutable_python_stack() = failure.python_stack();
+    incident.diagnosis.predicate =
+        "passed pytest-timeout's limit of " + SecondsPhrase(failure.passed_limit_s());
+  } else if (event.has_peers_stuck()) {
+    const auto stuck = std::ranges::find_if(
+        gang.workers, [](const auto& worker) { return !worker.second.running.empty(); });
+    if (stuck == gang.workers.end()) return std::nullopt;
+    incident.ends_worker = true;
+    incident.worker = stuck->first;
+    incident.process.set_pid(stuck->second.start.pid());
+    where.add_tests(*stuck->second.running.begin());
+    incident.diagnosis = {pb::Cause::rank_failed, "was stuck in communication"};
+  } else {
+    return std::nullopt;
+  }
+  return incident;
+}
+
+// A launcher signals a job's processes and its agents in no particular order.
+void DropThoseOfTheCut(const GangRecord& gang, std::vector<Incident>& incidents) {
+  constexpr std::int64_t kHeadStart = 3'000'000'000;
+  const auto from_outside = [](const Incident& incident) {
+    return incident.ending && IsFromOutside(*incident.ending);
+  };
+  // While the gang runs, an interruption may yet turn out to be the cause.
+  std::int64_t cut = gang.cut_at.value_or(INT64_MAX);
+  const std::int64_t window_start = gang.cut_at ? cut - kHeadStart : INT64_MAX;
+  for (const Incident& incident : incidents) {
+    const bool undecided = !gang.ended && incident.ends_worker;
+    if (from_outside(incident) && (incident.time >= window_start || undecided))
+      cut = std::min(cut, incident.time);
+  }
+  std::erase_if(incidents, [&](const Incident& incident) {
+    return incident.time >= cut && IsReaction(incident);
+  });
+}
+
+}  // namespace
+
+std::vector<Incident> IncidentsOf(const GangRecord& gang) {
+  std::vector<Incident> incidents;
+  const auto add = [&](std::optional<Incident> incident) {
+    if (incident) incidents.push_back(*std::move(incident));
+  };
+  for (const pb::Event& event : gang.evidence) {
+    if (event.has_ending()) add(DeathOf(gang, event.worker(), event.time_ns(), event.ending()));
+    if (event.look().reason() == pb::Look::BEFORE_TEARDOWN) {
+      for (const pb::Ending& fault : event.look().unfinished_faults()) {
+        add(DeathOf(gang, event.worker(), event.time_ns(), fault));
+      }
+    }
+    add(TimeLimitOf(gang, event));
+  }
+  std::ranges::sort(incidents, {}, [](const Incident& incident) {
+    return std::tuple(incident.time, incident.worker, incident.process.pid());
+  });
+  DropThoseOfTheCut(gang, incidents);
+  return incidents;
+}
+
+bool IsReaction(const Incident& incident) {
+  switch (incident.diagnosis.cause) {
+    case pb::Cause::segfault:
+    case pb::Cause::bus_error:
+      return CommunicationEntry(incident.Thread().native_stack()).has_value();
+    case pb::Cause::stack_overflow:
+    case pb::Cause::illegal_instruction:
+    case pb::Cause::arithmetic_error:
+    case pb::Cause::host_oom:
+    case pb::Cause::resource_limit:
+    case pb::Cause::loader_error:
+      return false;
+    case pb::Cause::unknown:
+      return incident.diagnosis.mark != "SIGSEGV";
+    default:
+      return true;
+  }
+}
+
+bool EndsWorker(const pb::Ending& ending) {
+  return ending.process().whereabouts().role() == pb::Whereabouts::TEST_PROCESS && Diagnose(ending);
+}
+
+}  // namespace rankwatch

@@ -1,0 +1,78 @@
+#include "runner/verdict/reproduce.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <vector>
+
+#include "runner/text/phrases.h"
+#include "runner/text/utf8.h"
+
+namespace rankwatch {
+namespace {
+
+using Words = std::vector<std::string>;
+
+void SingleOutPytest(Words& command, const pb::Entry& entry, const pb::SessionStarted& session,
+                     const std::string& test) {
+  if (entry.wrapped() && entry.pytest_word() == 0) return;
+  // Ids of installed packages are no paths.
+  if (std::ranges::count(command, "--pyargs") > 0) {
+    const std::string address = test.substr(0, test.find('['));
+    const size_t scope = address.rfind("::");
+    if (scope != std::string::npos)
+      command.insert(command.end(), {"-k", address.substr(scope + 2)});
+    return;
+  }
+  for (const std::string& argument : session.arguments()) {
+    const auto word =
+        std::find(command.rbegin(), command.rend() - entry.pytest_word() - 1, argument);
+    if (word != command.rend() - entry.pytest_word() - 1) command.erase(std::next(word).base());
+  }
+  command.push_back(session.root().empty() || session.root() == "." ? test
+                                                                    : session.root() + "/" + test);
+}
+
+Words OptionsOf(const pb::RunStarted& run, const pb::Entry& entry) {
+  Words words = {"rankwatch", run.exec_ranks() > 0 ? "exec" : "run"};
+  if (entry.ranks() > 1 || entry.wireup() != pb::Wireup::none) {
+    words.insert(words.end(), {"--ranks", std::to_string(entry.ranks()), "--wireup",
+                               pb::Wireup::Value_Name(entry.wireup())});
+  }
+  if (entry.timeout_s() > 0)
+    words.insert(words.end(), {"--timeout", fmt::format("{}s", entry.timeout_s())});
+  if (entry.wrapped() && entry.pytest_word() == 0) {
+    words.insert(words.end(), {"--framework", pb::Framework::Value_Name(entry.framework())});
+  }
+  words.emplace_back("--");
+  return words;
+}
+
+}  // namespace
+
+std::string ReproduceCommand(const pb::RunStarted& run, const pb::Entry& entry,
+                             const pb::SessionStarted& session, const std::string& test) {
+  Words command(entry.command().begin(), entry.command().end());
+  if (!test.empty() && entry.framework() == pb::Framework::pytest)
+    SingleOutPytest(command, entry, session, test);
+  if (!test.empty() && entry.framework() == pb::Framework::gtest) {
+    std::erase_if(command,
+                  [](const std::string& word) { return word.starts_with("--gtest_filter="); });
+    command.push_back("--gtest_filter=" + test);
+  }
+  std::string line;
+  if (entry.directory() != run.directory()) {
+    const std::string relative =
+        std::filesystem::path(entry.directory()).lexically_relative(run.directory());
+    line = fmt::format("cd {} && ",
+                       ShellLine(Words{relative.starts_with("..") ? entry.directory() : relative}));
+  }
+  for (const auto& [name, value] : std::map(entry.env().begin(), entry.env().end())) {
+    line += fmt::format("{}={} ", name, ShellLine(Words{value}));
+  }
+  return ValidText(line + ShellLine(OptionsOf(run, entry)) + " " + ShellLine(command));
+}
+
+}  // namespace rankwatch

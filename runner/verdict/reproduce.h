@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "proto/journal.pb.h"
+
+namespace rankwatch {
+
+// A shell command that runs `test` of `entry` again, alone, from the folder that `run` was started
+// in. It runs the whole entry when `test` is empty or cannot be singled out.
+std::string ReproduceCommand(const pb::RunStarted& run, const pb::Entry& entry,
+                             const pb::SessionStarted& session, const std::string& test);
+
+}  // namespace rankwatch

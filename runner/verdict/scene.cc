@@ -1,0 +1,171 @@
+#include "runner/verdict/scene.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "runner/stack/frames.h"
+#include "runner/text/phrases.h"
+#include "runner/verdict/diagnosis.h"
+#include "runner/verdict/place.h"
+
+namespace rankwatch {
+namespace {
+
+bool ShowsStacks(const pb::Event& event) {
+  return event.has_look() || (event.has_ending() &&
+                              (FrameworkTimeoutRule(event.ending()) || AlarmRule(event.ending())));
+}
+
+bool RunsPytest(const pb::Thread& thread) {
+  return std::ranges::any_of(thread.python_stack(), [](const pb::Frame& frame) {
+    return frame.file().find("/_pytest/runner.py") != std::string::npos;
+  });
+}
+
+std::string Describe(const std::vector<Spot>& members, bool are_ranks) {
+  std::vector<int> ranks;
+  std::set<const Figure*> processes;
+  for (const Spot& spot : members) {
+    ranks.push_back(spot.figure->rank);
+    processes.insert(spot.figure);
+  }
+  const Spot& first = members.front();
+  const std::string process =
+      ProcessPhrase(first.figure->process.pid(), first.figure->process.command());
+  std::string who = RanksPhrase(ranks);
+  if (!are_ranks && members.size() > 1) {
+    who = fmt::format("{} threads of {}", members.size(), processes.size() == 1 ? process : who);
+  } else if (!are_ranks) {
+    who = first.thread->tid() == first.figure->process.pid()
+              ? process
+              : fmt::format("thread {} ({}) of pid {}", first.thread->tid(), first.thread->name(),
+                            first.figure->process.pid());
+  }
+  const std::string place = PlaceOf(*first.thread);
+  if (first.figure->process.whereabouts().phase() == pb::Phase::between_tests && are_ranks) {
+    return who + " between tests";
+  }
+  return place.empty() ? who + " with no known stack" : who + " in " + place;
+}
+
+}  // namespace
+
+Scene::Scene(const GangRecord& gang, std::int64_t time, std::int64_t since) {
+  std::map<int, const pb::Event*> nearest;
+  for (const pb::Event& event : gang.evidence) {
+    if (event.time_ns() < since || !ShowsStacks(event)) continue;
+    const pb::Event*& best = nearest[event.worker()];
+    if (!best || std::abs(event.time_ns() - time) < std::abs(best->time_ns() - time)) best = &event;
+  }
+  for (const auto& [worker, event] : nearest) {
+    for (const pb::Process& process : event->look().processes()) Add(gang, worker, process);
+    outputs_[worker] =
+        event->has_look() ? event->look().last_output() : event->ending().last_output();
+    if (!event->has_ending()) continue;
+    // The timer's thread is not part of the hang.
+    const pb::Ending& ending = event->ending();
+    Add(gang, worker, ending.process(), ending.tid() == ending.process().pid() ? 0 : ending.tid());
+    for (const pb::Process& process : ending.survivors()) Add(gang, worker, process);
+  }
+}
+
+void Scene::Add(const GangRecord& gang, int worker, const pb::Process& process,
+                int without_thread) {
+  const int rank = process.has_rank() ? process.rank() : gang.Worker(worker).start.rank();
+  pb::Process& copy = figures_.emplace_back(Figure{worker, rank, process}).process;
+  auto& threads = *copy.mutable_threads();
+  if (without_thread != 0) {
+    threads.erase(
+        std::remove_if(threads.begin(), threads.end(),
+                       [&](const pb::Thread& thread) { return thread.tid() == without_thread; }),
+        threads.end());
+  }
+  for (const pb::Event& event : gang.evidence) {
+    if (event.worker() != worker || !event.has_python_dump() ||
+        event.python_dump().pid() != process.pid())
+      continue;
+    AddPythonStacks({event.python_dump().threads().begin(), event.python_dump().threads().end()},
+                    copy);
+  }
+  if (threads.empty()) copy.add_threads()->set_tid(process.pid());
+}
+
+const Figure* Scene::Find(int worker, int pid) const {
+  const auto found = std::ranges::find_if(figures_, [&](const Figure& figure) {
+    return figure.worker == worker && figure.process.pid() == pid;
+  });
+  return found == figures_.end() ? nullptr : &*found;
+}
+
+const std::string& Scene::OutputOf(int worker) const {
+  static const std::string kNone;
+  const auto found = outputs_.find(worker);
+  return found == outputs_.end() ? kNone : found->second;
+}
+
+std::optional<Spot> Scene::TestThread(int worker, int pid) const {
+  const Figure* innermost = Find(worker, pid);
+  for (const Figure& figure : figures_) {
+    const pb::Whereabouts& where = figure.process.whereabouts();
+    if (figure.worker != worker || !where.in_session() || figure.process.has_rank() ||
+        std::ranges::count(figure.process.ancestors(), pid) == 0) {
+      continue;
+    }
+    if (!innermost || where.tests_size() > innermost->process.whereabouts().tests_size())
+      innermost = &figure;
+  }
+  if (!innermost) return std::nullopt;
+  return MainThread(*innermost);
+}
+
+Spot Scene::MainThread(const Figure& figure) {
+  const auto& threads = figure.process.threads();
+  auto found = std::ranges::find_if(threads, RunsPytest);
+  if (found == threads.end())
+    found = std::ranges::find(threads, figure.process.pid(), &pb::Thread::tid);
+  return {&figure, found == threads.end() ? &threads[0] : &*found};
+}
+
+std::vector<pb::StackGroup> Scene::Merge(const std::optional<Spot>& blamed,
+                                         const std::vector<Spot>& ranks) const {
+  enum Order { kBlamed, kRanks, kMainThreads, kOthers };
+  std::set<const pb::Thread*> of_ranks;
+  for (const Spot& spot : ranks) of_ranks.insert(spot.thread);
+  std::map<std::pair<Order, std::string>, std::vector<Spot>> alike;
+  for (const Figure& figure : figures_) {
+    for (const pb::Thread& thread : figure.process.threads()) {
+      const bool is_main = &thread == MainThread(figure).thread;
+      const bool is_rank = of_ranks.contains(&thread) || (is_main && figure.process.has_rank());
+      alike[{is_rank   ? kRanks
+             : is_main ? kMainThreads
+                       : kOthers,
+             LikenessOf(thread) + figure.process.stop_signal()}]
+          .push_back({&figure, &thread});
+    }
+  }
+  std::multimap<std::pair<Order, int>, pb::StackGroup> sorted;
+  for (const auto& [key, members] : alike) {
+    pb::StackGroup group;
+    group.set_summary(Describe(members, key.first == kRanks));
+    *group.mutable_native_stack() = members.front().thread->native_stack();
+    *group.mutable_python_stack() = members.front().thread->python_stack();
+    group.set_waits_on(WaitPhrase(members.front().figure->process, *members.front().thread));
+    for (const Spot& spot : members) {
+      pb::StackGroup::Member& member = *group.add_members();
+      member.set_rank(spot.figure->rank);
+      member.set_pid(spot.figure->process.pid());
+      member.set_tid(spot.thread->tid());
+      if (blamed && blamed->thread == spot.thread) group.set_blamed(true);
+    }
+    sorted.emplace(std::pair(group.blamed() ? kBlamed : key.first, members.front().figure->rank),
+                   group);
+  }
+  std::vector<pb::StackGroup> groups;
+  groups.reserve(sorted.size());
+  for (auto& [order, group] : sorted) groups.push_back(std::move(group));
+  return groups;
+}
+
+}  // namespace rankwatch

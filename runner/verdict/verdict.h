@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "proto/report.pb.h"
+#include "runner/verdict/gang_results.h"
+
+namespace rankwatch {
+
+// A fold of a run's events into its report, the same live and afterwards. It does no I/O.
+class Verdict {
+ public:
+  // A second RunStarted resumes the run, unless it is of another rank of `exec`.
+  void Add(const pb::Event& event);
+
+  // Tells that so many bytes of the journals could not be read. Such a run is never complete.
+  void NoteDamage(size_t bytes) { damaged_bytes_ = bytes; }
+
+  // The report as the events so far give it. It is incomplete until the run has finished.
+  pb::Report Report() const;
+
+  const pb::RunStarted& Run() const { return run_; }
+  const pb::Entry& EntryOf(const GangRecord& gang) const;
+  const std::map<int, GangRecord>& Gangs() const { return gangs_; }
+  std::int64_t Latest() const { return latest_; }
+  bool Interrupted() const { return interruption_.has_value(); }
+  bool IsJobFinished(const std::string& entry, int job) const {
+    return finished_jobs_.contains({entry, job});
+  }
+
+  // Cheap for a gang that has ended. Valid until the next call of any method.
+  const GangResults& ResultsOfGang(int gang) const;
+
+ private:
+  void Start(const pb::Event& event);
+  void Interrupt(const pb::Event& event);
+  void EndGang(const pb::Event& event);
+  void AddEntry(const pb::Entry& entry, pb::Report& report) const;
+  void AddInterruptions(pb::Report& report) const;
+  void AddWitnesses(pb::Report& report) const;
+  bool Finished() const { return finishes_ >= std::max(1, run_.exec_ranks()); }
+
+  pb::RunStarted run_;
+  std::int64_t started_ = 0;
+  std::int64_t latest_ = 0;
+  int finishes_ = 0;
+  size_t damaged_bytes_ = 0;
+  std::map<int, GangRecord> gangs_;
+  std::map<int, int> gang_ends_;
+  std::map<std::string, std::vector<int>> gangs_of_entry_;
+  std::map<std::string, pb::EntryDropped> dropped_;
+  std::set<std::pair<std::string, int>> finished_jobs_;
+  std::optional<pb::Event> interruption_;
+  std::vector<pb::Event> losses_;
+  mutable std::map<int, GangResults> results_;
+  mutable std::set<int> stale_;
+};
+
+}  // namespace rankwatch
