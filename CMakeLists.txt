@@ -27,9 +27,7 @@ include(cmake/layer.cmake)
 
 add_subdirectory(proto)
 foreach(layer text os plan schedule journal stack witness probe verdict report cluster cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/runner/${layer}/CMakeLists.txt)
-    add_subdirectory(runner/${layer})
-  endif()
+  add_subdirectory(runner/${layer})
 endforeach()
 
 if(RANKWATCH_TESTS)

@@ -19,3 +19,5 @@ set_target_properties(nvml_stand_in PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/nvml_stand_in)
 add_dependencies(probe_test nvml_stand_in)
 target_compile_definitions(probe_test PRIVATE NVML_STAND_IN="$<TARGET_FILE:nvml_stand_in>")
+
+add_subdirectory(deaths)

@@ -1,0 +1,3 @@
+def test_splits_on_spaces() -> None:
+    prompt = "a prompt  of words"
+    assert prompt.split() == ["a", "prompt", "of", "words"]

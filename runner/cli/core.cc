@@ -1,0 +1,19 @@
+#include <unistd.h>
+
+#include "runner/cli/commands.h"
+#include "runner/cli/screen.h"
+#include "runner/report/explain.h"
+#include "runner/report/json.h"
+#include "runner/verdict/core_summary.h"
+#include "runner/witness/core_file.h"
+
+namespace rankwatch {
+
+int CoreCommand(const std::filesystem::path& file, bool json) {
+  const pb::CoreSummary summary = SummarizeCore(ReadCore(file));
+  const Screen screen = ScreenOf(STDOUT_FILENO);
+  screen.out << (json ? MessageJson(summary) : CoreText(summary, screen.style));
+  return 0;
+}
+
+}  // namespace rankwatch

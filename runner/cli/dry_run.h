@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "runner/cluster/agent.h"
+#include "runner/cluster/roster.h"
+
+namespace rankwatch {
+
+// What `run --dry-run` prints: for each entry whether it would run, where it would on an idle
+// cluster, and how its first rank's environment would differ from `inherited`.
+std::string DryRun(const pb::Plan& plan, const Roster& roster, const Inheritance& inherited,
+                   bool json);
+
+}  // namespace rankwatch

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "runner/cluster/witness_process.h"
+#include "runner/cluster/worker_environment.h"
+#include "runner/os/clock.h"
+#include "runner/os/launcher.h"
+#include "runner/os/scratch_folder.h"
+
+namespace rankwatch {
+
+// What the process was started with, before rankwatch or MPI_Init changed any of it.
+struct Inheritance {
+  Environment environment = CurrentEnvironment();
+  std::vector<int> blocked_signals;
+  std::optional<Launcher> launcher = FindLauncher();
+
+  static Inheritance Take();
+};
+
+// Starts the workers that the coordinator orders on this node, and passes on what they report.
+class Agent {
+ public:
+  using Tell = std::function<void(const pb::Notice&)>;
+
+  // Tells its Hello.
+  Agent(const Inheritance& inheritance, Tell tell);
+
+  void Obey(const pb::Order& order);
+
+  // Those to wait on, and what to call when one is readable.
+  std::vector<int> Descriptors() const;
+  void ReadWitnesses();
+
+  // Ends every worker; their ends are still reported.
+  void TearDown();
+  bool Idle() const { return workers_.empty(); }
+
+  // Set once the coordinator has said that the run is over: whether every agent is still there.
+  std::optional<bool> Finish() const { return finish_; }
+
+  // On the run's clock.
+  Nanos Now() const { return MonotonicNow() + clock_offset_; }
+
+ private:
+  struct Worker {
+    std::unique_ptr<ScratchFolder> shared_memory;
+    std::unique_ptr<WitnessProcess> witness;
+  };
+
+  void Start(const pb::Order& order);
+
+  const Inheritance& inheritance_;
+  Tell tell_;
+  std::map<std::pair<int, int>, Worker> workers_;  // By gang and worker.
+  Nanos clock_offset_ = 0;
+  std::optional<bool> finish_;
+};
+
+}  // namespace rankwatch

@@ -1,0 +1,76 @@
+#include "runner/cluster/mpi/module.h"
+
+#include <mpi.h>
+
+#include <list>
+#include <map>
+
+namespace rankwatch {
+namespace {
+
+class MpiTransport : public Transport {
+ public:
+  void Send(int to, std::string bytes) override {
+    Transfer& outgoing = outgoing_.emplace_back(Transfer{std::move(bytes)});
+    MPI_Isend(outgoing.bytes.data(), static_cast<int>(outgoing.bytes.size()), MPI_BYTE, to, 0,
+              MPI_COMM_WORLD, &outgoing.request);
+  }
+
+  // MPI_Recv would spin a whole core, and never return if the sender died half-way.
+  std::optional<Message> Receive() override {
+    int arrived = 1;
+    while (arrived) {
+      MPI_Status status;
+      MPI_Message match = MPI_MESSAGE_NULL;
+      if (MPI_Improbe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &arrived, &match, &status) !=
+              MPI_SUCCESS ||
+          !arrived)
+        break;
+      int size = 0;
+      MPI_Get_count(&status, MPI_BYTE, &size);
+      Transfer& incoming =
+          incoming_[status.MPI_SOURCE].emplace_back(Transfer{std::string(size, '\0')});
+      MPI_Imrecv(incoming.bytes.data(), size, MPI_BYTE, &match, &incoming.request);
+    }
+    for (auto& [from, queue] : incoming_) {
+      if (queue.empty() || !IsDone(queue.front().request)) continue;
+      Message message{from, std::move(queue.front().bytes)};
+      queue.pop_front();
+      return message;
+    }
+    return std::nullopt;
+  }
+
+  size_t Backlog() override {
+    outgoing_.remove_if([](Transfer& outgoing) { return IsDone(outgoing.request); });
+    size_t bytes = 0;
+    for (const Transfer& outgoing : outgoing_) bytes += outgoing.bytes.size();
+    return bytes;
+  }
+
+  void Finish() override { MPI_Finalize(); }
+
+ private:
+  struct Transfer {
+    std::string bytes;
+    MPI_Request request = MPI_REQUEST_NULL;
+  };
+
+  static bool IsDone(MPI_Request& request) {
+    int done = 0;
+    return MPI_Test(&request, &done, MPI_STATUS_IGNORE) != MPI_SUCCESS || done;
+  }
+
+  std::list<Transfer> outgoing_;
+  std::map<int, std::list<Transfer>> incoming_;
+};
+
+}  // namespace
+}  // namespace rankwatch
+
+rankwatch::Transport* RankwatchJoinWorld(int* size) {
+  MPI_Init(nullptr, nullptr);
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+  MPI_Comm_size(MPI_COMM_WORLD, size);
+  return new rankwatch::MpiTransport;
+}

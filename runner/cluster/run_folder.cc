@@ -1,0 +1,119 @@
+#include "runner/cluster/run_folder.h"
+
+#include <fcntl.h>
+#include <fmt/chrono.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <boost/crc.hpp>
+
+#include "runner/journal/journal.h"
+#include "runner/report/json.h"
+#include "runner/report/junit.h"
+#include "runner/text/input_error.h"
+
+namespace rankwatch {
+namespace {
+
+namespace fs = std::filesystem;
+
+Fd Lock(const fs::path& folder) {
+  Fd lock = Fd::Open(folder, O_RDONLY | O_DIRECTORY);
+  flock(lock.Get(), LOCK_EX);
+  return lock;
+}
+
+std::string Digest(const std::string& launch) {
+  boost::crc_32_type hash;
+  hash.process_bytes(launch.data(), launch.size());
+  return fmt::format("{:08x}", hash.checksum());
+}
+
+fs::path FreshPath(const std::string& launch) {
+  const fs::path runs = "rankwatch-runs";
+  if (!launch.empty()) return runs / ("launch-" + Digest(launch));
+  return runs / fmt::format("{:%Y%m%d-%H%M%S}-{}", fmt::localtime(std::time(nullptr)), getpid());
+}
+
+}  // namespace
+
+RunFolder RunFolder::Create(const std::optional<fs::path>& out, const std::string& launch) {
+  const fs::path path = out.value_or(FreshPath(launch));
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (!fs::is_directory(path))
+    throw InputError(fmt::format("cannot make the folder {}: {}", path.string(), error.message()));
+  // The first rank of a launch leaves a mark before anything else, and the others look for it last.
+  const fs::path mark = path / (".launch-" + Digest(launch));
+  if (!fs::is_empty(path) && (launch.empty() || !fs::exists(mark))) {
+    throw InputError(fmt::format("{} is not empty: choose a new folder for --out", path.string()));
+  }
+  if (!launch.empty()) Fd::Open(mark, O_WRONLY | O_CREAT);
+  chmod(path.c_str(), 0700);
+  fs::create_directory(path / "journals", error);
+  if (!fs::is_directory(path / "journals"))
+    throw InputError(fmt::format("cannot write in {}: {}", path.string(), error.message()));
+  return RunFolder(path);
+}
+
+RunFolder RunFolder::Open(const fs::path& path) {
+  RunFolder folder(path);
+  if (folder.Journals().empty())
+    throw InputError(path.string() + " is not a run folder: it has no journals");
+  return folder;
+}
+
+fs::path RunFolder::Journal(const std::string& name) const {
+  return path_ / "journals" / (name + ".journal");
+}
+
+fs::path RunFolder::Output(const std::string& name) const {
+  fs::create_directories(path_ / "output");
+  return path_ / "output" / (name + ".log");
+}
+
+std::string RunFolder::NextJournalName() const {
+  return fmt::format("run-{:04}", Journals().size() + 1);
+}
+
+void RunFolder::Replay(Verdict& verdict) const {
+  size_t damaged = 0;
+  for (const fs::path& journal : Journals()) {
+    const std::optional<std::string> bytes = ReadFile(journal);
+    if (!bytes) ThrowErrno("cannot read " + journal.string());
+    damaged += ReadJournal(*bytes, [&](const pb::Event& event) { verdict.Add(event); });
+  }
+  verdict.NoteDamage(damaged);
+}
+
+pb::Report RunFolder::ReadReport() const {
+  Verdict verdict;
+  Replay(verdict);
+  return verdict.Report();
+}
+
+void RunFolder::WriteReports(const pb::Report& report) const {
+  ReplaceFile(path_ / "junit.xml", JunitXml(report));
+  ReplaceFile(path_ / "report.json", ReportJson(report));
+}
+
+pb::Report RunFolder::Rebuild() const {
+  const Fd lock = Lock(path_);
+  pb::Report report = ReadReport();
+  WriteReports(report);
+  return report;
+}
+
+std::vector<fs::path> RunFolder::Journals() const {
+  std::vector<fs::path> journals;
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_ / "journals", error)) {
+    if (entry.path().extension() == ".journal") journals.push_back(entry.path());
+  }
+  std::ranges::sort(journals);
+  return journals;
+}
+
+}  // namespace rankwatch

@@ -1,0 +1,114 @@
+#include "runner/cluster/scribe.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "runner/report/printable.h"
+#include "runner/report/terminal.h"
+
+namespace rankwatch {
+namespace {
+
+std::string FileNameFor(std::string entry) {
+  constexpr size_t kLongest = 80;
+  entry.resize(std::min(entry.size(), kLongest));
+  std::ranges::replace_if(entry, [](unsigned char c) { return !std::isalnum(c) && c != '-'; }, '_');
+  return entry;
+}
+
+}  // namespace
+
+Scribe::Scribe(RunFolder folder, const Screen& screen)
+    : folder_(std::move(folder)),
+      journal_(folder_.Journal(folder_.NextJournalName())),
+      style_(screen.style),
+      progress_(screen.out, screen.style, screen.columns) {
+  folder_.Replay(verdict_);
+  verdict_.NoteDamage(0);  // A killed run's last record may be cut off; its test runs again.
+}
+
+void Scribe::Record(const pb::Event& event) {
+  journal_.Append(event);
+  verdict_.Add(event);
+  reports_stale_ = true;
+  if (event.has_gang_started()) running_gangs_.insert(event.gang());
+  if (event.has_gang_ended()) running_gangs_.erase(event.gang());
+  if (event.has_worker_ended()) outputs_.erase({event.gang(), event.worker()});
+  const NewsDesk::News news = desk_.Read(verdict_, event);
+  // Whatever has been seen on the screen must survive a kill.
+  if (!news.tests.empty()) journal_.Flush();
+  Show(news);
+}
+
+void Scribe::RecordOutput(int gang, int worker, std::string_view bytes) {
+  Fd& file = outputs_[{gang, worker}];
+  const pb::GangStarted& start = verdict_.Gangs().at(gang).start;
+  if (start.listing()) return;
+  if (!file) {
+    const std::string who = worker <= start.ranks() ? fmt::format("rank{}", worker - 1) : "mpirun";
+    file =
+        Fd::Open(folder_.Output(fmt::format("{:04}-{}.{}", gang, FileNameFor(start.entry()), who)),
+                 O_WRONLY | O_CREAT | O_APPEND);
+  }
+  if (!file || !WriteAll(file.Get(), bytes))
+    ThrowErrno("cannot write a worker's output in " + folder_.Path().string());
+}
+
+void Scribe::Flush() {
+  journal_.Flush();
+  if (MonotonicNow() >= next_progress_) ShowProgress();
+  if (reports_stale_ && MonotonicNow() >= next_reports_) WriteReports();
+}
+
+pb::Report Scribe::WriteReports() {
+  const Nanos start = MonotonicNow();
+  journal_.Flush();
+  pb::Report report = verdict_.Report();
+  folder_.WriteReports(report);
+  reports_stale_ = false;
+  // However large the run, keeping the reports current takes at most a twentieth of the time.
+  next_reports_ = MonotonicNow() + std::max(250 * kMillisecond, 20 * (MonotonicNow() - start));
+  return report;
+}
+
+pb::Report Scribe::Finish() {
+  pb::Report report = WriteReports();
+  progress_.Clear();
+  for (const pb::Finding& finding : report.findings()) {
+    if (finding.entry().empty()) progress_.Print("\n" + FindingText(finding, style_));
+  }
+  progress_.Print("\n" + SummaryText(report, style_));
+  progress_.Print(fmt::format("report: {}", (folder_.Path() / "report.json").string()));
+  progress_.Clear();
+  return report;
+}
+
+void Scribe::Show(const NewsDesk::News& news) {
+  if (!news.alert.empty())
+    progress_.Print(Paint("ALERT", Tone::kWarning, style_) + "      " + PrintableLine(news.alert));
+  for (const pb::TestResult& test : news.tests) {
+    progress_.TestDone(test);
+    const bool has_finding =
+        std::ranges::count(news.findings, pb::Cause::rank_failed, &pb::Finding::cause) > 0;
+    if (test.outcome() == pb::Outcome::failed && !has_finding)
+      progress_.Print("\n" + FailureText(test, style_) + "\n");
+  }
+  for (const pb::Finding& finding : news.findings)
+    progress_.Print("\n" + FindingText(finding, style_) + "\n");
+}
+
+void Scribe::ShowProgress() {
+  next_progress_ = MonotonicNow() + (100 * kMillisecond);
+  std::set<std::string> running;
+  for (const int gang : running_gangs_) {
+    for (const auto& [number, worker] : verdict_.Gangs().at(gang).workers)
+      running.insert(worker.running.begin(), worker.running.end());
+  }
+  progress_.Update(desk_.Done(), desk_.Known(), std::vector(running.begin(), running.end()),
+                   ToSeconds(MonotonicNow() - started_));
+}
+
+}  // namespace rankwatch

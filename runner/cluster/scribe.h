@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <ostream>
+
+#include "runner/cluster/run_folder.h"
+#include "runner/journal/journal.h"
+#include "runner/os/clock.h"
+#include "runner/report/progress.h"
+#include "runner/verdict/news.h"
+
+namespace rankwatch {
+
+// Where text for the user goes, and how it may look there.
+struct Screen {
+  std::ostream& out;
+  Style style;
+  int columns = 0;  // 0 unless it is a terminal.
+};
+
+// Takes a run's events and output to the journal, the verdict, the reports and the screen. Every
+// method that writes throws when the run folder cannot be written.
+class Scribe {
+ public:
+  // Replays what the folder holds already.
+  Scribe(RunFolder folder, const Screen& screen);
+
+  const RunFolder& Folder() const { return folder_; }
+  const Verdict& Verdicts() const { return verdict_; }
+
+  void Record(const pb::Event& event);
+  void RecordOutput(int gang, int worker, std::string_view bytes);
+
+  // Call after each batch of events. Writes the journal, and from time to time the rest.
+  void Flush();
+
+  // Writes everything now.
+  pb::Report WriteReports();
+
+  // Does so, and prints the summary.
+  pb::Report Finish();
+
+ private:
+  void Show(const NewsDesk::News& news);
+  void ShowProgress();
+
+  RunFolder folder_;
+  Verdict verdict_;
+  JournalWriter journal_;
+  NewsDesk desk_;
+  Style style_;
+  Progress progress_;
+  std::map<std::pair<int, int>, Fd> outputs_;  // By gang and worker.
+  std::set<int> running_gangs_;
+  Nanos started_ = MonotonicNow();
+  Nanos next_progress_ = 0;
+  Nanos next_reports_ = 0;
+  bool reports_stale_ = false;
+};
+
+}  // namespace rankwatch

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "runner/cluster/agent.h"
+#include "runner/cluster/roster.h"
+#include "runner/cluster/transport.h"
+#include "runner/os/signals.h"
+
+namespace rankwatch {
+
+// One rankwatch process of a run: an agent, its ways to the others, and the loop that serves both.
+// The first one also carries the coordinator's messages; those for its own agent never leave it.
+class Station {
+ public:
+  // Joins the launcher's other ranks, if there are any.
+  Station();
+
+  bool Coordinates() const { return rank_ == 0; }
+  int Size() const { return inheritance_.launcher ? inheritance_.launcher->size : 1; }
+  const Inheritance& Inherited() const { return inheritance_; }
+
+  // For the others: obeys until the run is over, and returns the process's exit status.
+  int Serve();
+
+  // For the coordinator.
+  void Send(int agent, const pb::Order& order);
+
+  // Waits a little for something to happen, and passes every notice to `hear`.
+  void Step(const std::function<void(int agent, const pb::Notice&)>& hear);
+
+  // Ends the workers that are left, and tells every agent that the run is over.
+  void Close(bool all_live);
+
+ private:
+  void Tell(const pb::Notice& notice);
+  void Wait();
+  void ReadSignals();
+  void DrainWorkers();
+
+  Inheritance inheritance_ = Inheritance::Take();
+  SignalQueue signals_;
+  int rank_ = 0;
+  std::unique_ptr<Transport> transport_;  // Null when there are no others.
+  std::deque<pb::Notice> own_notices_;
+  std::deque<pb::Order> own_orders_;
+  std::optional<Agent> agent_;
+  bool interrupted_ = false;
+};
+
+// The event that tells of a signal to rankwatch itself.
+pb::Event InterruptionBy(const signalfd_siginfo& signal, Nanos time);
+
+}  // namespace rankwatch

@@ -1,0 +1,107 @@
+#include "runner/cluster/witness_process.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+// Boost 1.81's Process needs these settings, and the first two headers before its own.
+#define BOOST_PROCESS_USE_STD_FS
+#define BOOST_PROCESS_V2_SEPARATE_COMPILATION
+// clang-format off
+#include <boost/optional.hpp>
+#include <boost/type_traits.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/process/v2/process.hpp>
+#if __has_include(<boost/process/v2/src.hpp>)
+#include <boost/process/v2/src.hpp>
+#endif
+// clang-format on
+
+#include "runner/os/proc.h"
+#include "runner/os/program.h"
+#include "runner/os/signals.h"
+#include "runner/os/wait_status.h"
+
+namespace rankwatch {
+namespace {
+
+namespace process = boost::process::v2;
+
+// Lets the witness have its end of the channel, and all that the agent itself inherited.
+struct PassDescriptors {
+  int channel;
+
+  // NOLINTNEXTLINE(readability-identifier-naming): Boost's name.
+  process::error_code on_exec_setup(auto& launcher, const process::filesystem::path& /*program*/,
+                                    const char* const*& /*arguments*/) const {
+    fcntl(channel, F_SETFD, 0);
+    if constexpr (requires { launcher.fd_whitelist; }) {  // Boost 1.82 closes all others.
+      launcher.fd_whitelist.insert(launcher.fd_whitelist.end(), open.begin(), open.end());
+    }
+    return {};
+  }
+
+  std::vector<int> open = NumberedEntries("/proc/self/fd");
+};
+
+boost::asio::io_context& Context() {
+  static boost::asio::io_context context;
+  return context;
+}
+
+}  // namespace
+
+class WitnessProcess::Child {
+ public:
+  // The command line names nothing of the worker, so a test's `pkill -f` spares the witness.
+  explicit Child(int channel)
+      : process_(Context(), OwnProgram(),
+                 std::vector<std::string>{"witness", std::to_string(channel)},
+                 PassDescriptors{channel}) {}
+  ~Child() { process_.detach(); }
+
+  WaitStatus Wait() {
+    process::error_code ignored;
+    process_.wait(ignored);
+    return WaitStatus(process_.native_exit_code());
+  }
+
+ private:
+  process::process process_;
+};
+
+WitnessProcess::WitnessProcess(const pb::WorkerSpec& spec) : transparent_(spec.transparent()) {
+  auto [ours, theirs] = MakeSocketPair();
+  child_ = std::make_unique<Child>(theirs.Get());
+  channel_ = Channel(std::move(ours));
+  pb::Order start;
+  *start.mutable_start() = spec;
+  Send(start);
+}
+
+WitnessProcess::~WitnessProcess() = default;
+
+void WitnessProcess::Send(const pb::Order& order) {
+  channel_.Queue(order.SerializeAsString());
+  channel_.Flush();
+}
+
+std::vector<pb::Notice> WitnessProcess::Read() {
+  std::vector<pb::Notice> notices;
+  const Received received = channel_.Fill(false);
+  while (const std::optional<std::string> message = channel_.Take()) {
+    notices.emplace_back().ParseFromString(*message);
+    ended_ = notices.back().event().has_worker_ended();
+  }
+  // The witness of a transparent worker may stay on, for the sake of what that leaves behind.
+  if (ended_ && !transparent_) child_->Wait();
+  if (ended_ || received != Received::kEnd) return notices;
+  ended_ = true;
+  const WaitStatus status = child_->Wait();
+  notices.emplace_back().mutable_event()->mutable_worker_ended()->set_error(
+      status.Exited() ? fmt::format("rankwatch's witness exited with status {}", status.ExitCode())
+                      : fmt::format("rankwatch's witness died of {}, and took its worker along",
+                                    SignalName(status.FatalSignal())));
+  return notices;
+}
+
+}  // namespace rankwatch

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "proto/control.pb.h"
+#include "runner/os/channel.h"
+
+namespace rankwatch {
+
+// A witness as its agent sees it: a child process, and a channel to it.
+class WitnessProcess {
+ public:
+  // Starts it and hands it `spec`. Throws when it cannot be started.
+  explicit WitnessProcess(const pb::WorkerSpec& spec);
+  // Closing the channel makes the witness end its worker. It is not waited for.
+  ~WitnessProcess();
+
+  int Descriptor() const { return channel_.Descriptor(); }
+
+  void Send(const pb::Order& order);
+
+  // What has arrived; never blocks. The last notice of all holds a WorkerEnded, made up if the
+  // witness died without one.
+  std::vector<pb::Notice> Read();
+  bool Ended() const { return ended_; }
+
+ private:
+  class Child;
+
+  Channel channel_{Fd()};
+  std::unique_ptr<Child> child_;
+  bool transparent_;
+  bool ended_ = false;
+};
+
+}  // namespace rankwatch
