@@ -1,0 +1,59 @@
+#include <gtest/gtest.h>
+
+#include "runner/stack/faulthandler_text.h"
+#include "runner/stack/frames.h"
+
+namespace rankwatch {
+namespace {
+
+Stack StackOf(const std::vector<std::pair<std::string, std::string>>& frames) {
+  Stack stack;
+  for (const auto& [function, module] : frames) {
+    stack.Add()->set_function(function);
+    stack.rbegin()->set_module(module);
+  }
+  return stack;
+}
+
+TEST(Frames, ShortNamesDropParametersOnly) {
+  const Stack stack =
+      StackOf({{"a::(anonymous namespace)::B::operator()(void (*)(int)) const", "x"}});
+  EXPECT_EQ(ShortName(stack[0]), "a::B::operator()");
+}
+
+TEST(Frames, AStackIsCutWhereItEntersCommunication) {
+  const Stack stack = StackOf({{"sched_yield", "libc.so.6"},
+                               {"opal_progress", "libopen-pal.so.40"},
+                               {"PMPI_Barrier", "libmpi.so.40"},
+                               {"main", "solver"}});
+  EXPECT_EQ(CommunicationEntry(stack), 2);
+  EXPECT_EQ(CommunicationCall(stack), "MPI_Barrier");
+}
+
+TEST(Frames, OwnFramesLieBetweenTheRuntimeAndTheInterpreter) {
+  const auto own = OwnNativeFrames(StackOf({{"abort", "libc.so.6"},
+                                            {"Check()", "libengine.so"},
+                                            {"", "libffi.so.8"},
+                                            {"Other()", "libx.so"}}));
+  ASSERT_EQ(own.size(), 1);
+  EXPECT_EQ(own[0].function(), "Check()");
+}
+
+constexpr std::string_view kOutput =
+    "last words\nFatal Python error: Bus error\n\n"
+    "Thread 0x00007f01 (most recent call first):\n  File \"/a.py\", line 3 in wait\n\n"
+    "Current thread 0x00007f02 (most recent call first):\n  File \"/b c.py\", line 9 in load\n\n"
+    "Extension modules: numpy (total: 1)\nafterwards\n";
+
+TEST(FaulthandlerText, GivesTheSignalAndEachThread) {
+  const auto dump = ParseFaulthandlerDump(kOutput);
+  ASSERT_TRUE(dump);
+  EXPECT_EQ(dump->signal, "SIGBUS");
+  ASSERT_EQ(dump->current, 1);
+  EXPECT_EQ(dump->threads[1].thread_pointer(), 0x7f02);
+  EXPECT_EQ(dump->threads[1].python_stack(0).file(), "/b c.py");
+  EXPECT_EQ(WithoutFaulthandlerDumps(std::string(kOutput)), "last words\nafterwards\n");
+}
+
+}  // namespace
+}  // namespace rankwatch

@@ -1,0 +1,37 @@
+#include <gtest/gtest.h>
+
+#include "runner/text/phrases.h"
+#include "runner/text/utf8.h"
+
+namespace rankwatch {
+namespace {
+
+using Words = std::vector<std::string>;
+
+TEST(Phrases, WordSizesTimesAndRanks) {
+  EXPECT_EQ(BytesPhrase(178262617620), "166.02 GiB");
+  EXPECT_EQ(BytesPhrase(512), "512 B");
+  EXPECT_EQ(SecondsPhrase(0.004), "4 ms");
+  EXPECT_EQ(SecondsPhrase(0.43), "0.4 s");
+  EXPECT_EQ(SecondsPhrase(200), "3 min 20 s");
+  EXPECT_EQ(RanksPhrase({7, 0, 1, 2, 4, 5, 6, 6}), "ranks 0-2,4-7");
+  EXPECT_EQ(RanksPhrase({3}), "rank 3");
+}
+
+TEST(Phrases, ShellLineKeepsWordsWords) {
+  EXPECT_EQ(ShellLine(Words{"pytest", "a.py::t[x y]", "", "it's $HOME"}),
+            R"(pytest 'a.py::t[x y]' '' 'it'\''s $HOME')");
+}
+
+TEST(Utf8, ABrokenSequenceCostsNoOtherByte) {
+  EXPECT_EQ(ValidText("caf\xe9\nnext"), "caf\uFFFD\nnext");
+  EXPECT_EQ(ValidText("café"), "café");
+}
+
+TEST(Utf8, CutsBetweenCharacters) {
+  EXPECT_EQ(TextHead("aéb", 2), "a");
+  EXPECT_EQ(TextTail("aéb", 2), "b");
+}
+
+}  // namespace
+}  // namespace rankwatch
