@@ -1,3 +1,4 @@
+#include <google/protobuf/util/message_differencer.h>
 #include <spdlog/sinks/basic_file_sink.h>
 #include <spdlog/spdlog.h>
 #include <unistd.h>
@@ -27,18 +28,7 @@ void AddDurations(const RunFolder& earlier, pb::Plan& plan) {
     entry.set_expected_duration_s(seconds[entry.name()]);
 }
 
-pb::Plan PlanOf(const RunOptions& options) {
-  if (options.resume) {
-    if (options.out)
-      throw InputError("--resume carries on in the run's own folder: leave out --out");
-    Verdict verdict;
-    RunFolder::Open(*options.resume).Replay(verdict);
-    if (verdict.Run().exec_ranks() > 0 || verdict.Run().plan().entries().empty()) {
-      throw InputError(options.resume->string() +
-                       " was not made by `rankwatch run`, so it cannot be resumed");
-    }
-    return verdict.Run().plan();
-  }
+pb::Plan NewPlan(const RunOptions& options) {
   if (options.suite.has_value() == !options.command.empty()) {
     throw InputError(
         "run takes either a suite file or a command after --, as in: rankwatch run -- pytest");
@@ -52,8 +42,34 @@ pb::Plan PlanOf(const RunOptions& options) {
   return plan;
 }
 
+// Options that shape a plan may be repeated, as by a requeued script, but not changed.
+pb::Plan PlanToResume(const RunOptions& options, const std::filesystem::path& run) {
+  if (options.out) throw InputError("--resume carries on in the run's own folder: leave out --out");
+  Verdict verdict;
+  RunFolder::Open(run).Replay(verdict);
+  const pb::Plan& plan = verdict.Run().plan();
+  if (verdict.Run().exec_ranks() > 0 || verdict.Run().format_version() == 0) {
+    throw InputError(run.string() + " was not made by `rankwatch run`, so it cannot be resumed");
+  }
+  const PlanOptions& keys = options.plan;
+  const bool any_option = keys.timeout_s || keys.ranks || keys.wireup || keys.framework ||
+                          keys.jobs || !keys.log_pattern_files.empty() || options.shard ||
+                          options.durations || options.core_budget_bytes > 0 ||
+                          options.witness != pb::Tier::automatic;
+  const bool changed =
+      options.suite || !options.command.empty()
+          ? !google::protobuf::util::MessageDifferencer::Equals(plan, NewPlan(options))
+          : any_option;
+  if (changed) {
+    throw InputError(
+        fmt::format("a resumed run keeps its suite and options: use just rankwatch run --resume {}",
+                    run.string()));
+  }
+  return plan;
+}
+
 int Coordinate(const RunOptions& options, Station& station, std::optional<Roster>& roster) {
-  const pb::Plan plan = PlanOf(options);
+  const pb::Plan plan = options.resume ? PlanToResume(options, *options.resume) : NewPlan(options);
   const SendOrder send = std::bind_front(&Station::Send, &station);
   if (options.dry_run) {
     roster.emplace(station.Size(), send, 0);
@@ -84,13 +100,13 @@ int RunCommand(const RunOptions& options) {
   Station station;
   if (!station.Coordinates()) return station.Serve();
   std::optional<Roster> roster;
-  const auto close = [&] { station.Close(!roster || !roster->AnyLost()); };
+  const auto close = [&](int status) { station.Close(!roster || !roster->AnyLost(), status); };
   try {
     const int status = Coordinate(options, station, roster);
-    close();
+    close(status);
     return status;
   } catch (...) {
-    close();
+    close(3);
     throw;
   }
 }

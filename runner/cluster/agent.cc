@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "runner/cluster/network.h"
+#include "runner/cluster/node_clocks.h"
 #include "runner/os/program.h"
 #include "runner/os/signals.h"
 #include "runner/probe/gpus.h"
@@ -25,14 +26,17 @@ void AddLaunchersCpus(pb::WorkerSpec& spec) {
 
 Inheritance Inheritance::Take() { return {.blocked_signals = BlockedSignals()}; }
 
-Agent::Agent(const Inheritance& inheritance, Tell tell)
-    : inheritance_(inheritance), tell_(std::move(tell)) {
-  pb::Notice notice;
-  notice.mutable_hello()->set_host(ValidText(HostName()));
-  notice.mutable_hello()->set_address(ReachableAddress());
-  for (const std::string& gpu : AllottedGpus()) notice.mutable_hello()->add_gpus(ValidText(gpu));
-  tell_(notice);
+pb::Hello Introduce(bool to_other_nodes) {
+  pb::Hello hello;
+  hello.set_host(ValidText(HostName()));
+  hello.set_clock(MonotonicClockName());
+  if (to_other_nodes) hello.set_address(ReachableAddress());
+  for (const std::string& gpu : AllottedGpus()) hello.add_gpus(ValidText(gpu));
+  return hello;
 }
+
+Agent::Agent(const Inheritance& inheritance, Tell tell)
+    : inheritance_(inheritance), tell_(std::move(tell)) {}
 
 void Agent::Obey(const pb::Order& order) {
   pb::Notice answer;
@@ -49,6 +53,7 @@ void Agent::Obey(const pb::Order& order) {
       return tell_(answer);
     case pb::Order::kClockOffsetNs:
       clock_offset_ = order.clock_offset_ns();
+      for (auto& [key, worker] : workers_) worker.witness->Send(order);
       return;
     case pb::Order::kFinish:
       finish_ = order.finish();

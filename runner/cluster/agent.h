@@ -23,12 +23,14 @@ struct Inheritance {
   static Inheritance Take();
 };
 
+// What an agent says of itself. NVML and the name service can make this slow.
+pb::Hello Introduce(bool to_other_nodes);
+
 // Starts the workers that the coordinator orders on this node, and passes on what they report.
 class Agent {
  public:
   using Tell = std::function<void(const pb::Notice&)>;
 
-  // Tells its Hello.
   Agent(const Inheritance& inheritance, Tell tell);
 
   void Obey(const pb::Order& order);

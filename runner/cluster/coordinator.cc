@@ -44,7 +44,8 @@ void Coordinator::Tick() {
     for (const Grant& grant : scheduler_->TakeGrants()) StartGang(grant);
   }
   const bool over = stopping_ ? launches_.empty() : scheduler_ && scheduler_->Idle();
-  if (!over) return scribe_.Flush();
+  // An agent may have vanished too lately to be missed.
+  if (!over || !roster_.CallRoll()) return scribe_.Flush();
   pb::Event event;
   event.mutable_run_finished();
   Record(std::move(event));
@@ -73,6 +74,7 @@ void Coordinator::QueueJobs() {
 void Coordinator::Queue(int job) {
   const pb::Entry& entry = jobs_[job].Entry();
   if (!jobs_[job].NextLaunch()) {
+    if (jobs_[job].LeftTestsBehind()) return;
     pb::Event event;
     event.mutable_job_finished()->set_entry(entry.name());
     event.mutable_job_finished()->set_job(jobs_[job].Index());
@@ -129,7 +131,7 @@ void Coordinator::Lose(const pb::AgentLost& loss) {
   Record(std::move(event));
   scribe_.WriteReports();
   for (auto& [id, launch] : launches_) launch.gang->LoseAgent(loss.agent());
-  if (!scheduler_) return;
+  if (!scheduler_ || stopping_) return;
   for (const int job : scheduler_->RemoveAgent(loss.agent()))
     Drop(job, "it no longer fits the agents that are left", false);
 }
@@ -137,9 +139,13 @@ void Coordinator::Lose(const pb::AgentLost& loss) {
 // SIGKILL may follow within milliseconds, so the reports come first.
 void Coordinator::Stop() {
   stopping_ = true;
+  for (const pb::AgentLost& silence : roster_.LosePatience()) {
+    pb::Event event;
+    *event.mutable_agent_lost() = silence;
+    Record(std::move(event));
+  }
   scribe_.WriteReports();
   spdlog::warn("interrupted");
-  roster_.LosePatience();
   for (auto& [id, launch] : launches_) launch.gang->CutShort();
 }
 

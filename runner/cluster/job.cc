@@ -54,6 +54,7 @@ void Job::Conclude(const GangRecord& gang, const GangResults& results) {
   const bool was_collected = std::exchange(collected_, collected_ || gang.collected);
   if (!was_collected && collected_) tests_ = gang.names;
   if (gang.cut_short) {
+    left_tests_behind_ = true;
     finished_ = Entry().framework() == pb::Framework::command && settled;
     return;
   }

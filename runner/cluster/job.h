@@ -25,6 +25,9 @@ class Job {
   // Empty when the job is finished.
   std::optional<pb::WorkerSpec> NextLaunch() const;
 
+  // Whether tests were cut short by a lost agent. A resumed run tries them again.
+  bool LeftTestsBehind() const { return left_tests_behind_; }
+
   // Takes the outcome of the launch that NextLaunch gave.
   void Conclude(const GangRecord& gang, const GangResults& results);
 
@@ -37,6 +40,7 @@ class Job {
   int index_;
   bool finished_ = false;
   bool resumed_ = false;
+  bool left_tests_behind_ = false;
   bool collected_ = false;
   std::vector<pb::TestName> tests_;
   std::set<std::string> done_;

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <ifaddrs.h>
 #include <net/if.h>
+#include <netdb.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
 
@@ -11,23 +12,49 @@
 #include <deque>
 
 #include "runner/os/fd.h"
+#include "runner/os/program.h"
 
 namespace rankwatch {
 
-std::string ReachableAddress() {
+namespace {
+
+// Empty unless it is an IPv4 address that other nodes could use.
+std::string OutwardText(const sockaddr* address) {
+  if (!address || address->sa_family != AF_INET) return "";
+  std::array<char, INET_ADDRSTRLEN> text{};
+  inet_ntop(AF_INET, &reinterpret_cast<const sockaddr_in*>(address)->sin_addr, text.data(),
+            text.size());
+  return std::string_view(text.data()).starts_with("127.") ? "" : text.data();
+}
+
+std::string AddressOfHostName() {
+  const addrinfo wanted{.ai_family = AF_INET};
+  addrinfo* found = nullptr;
+  if (getaddrinfo(HostName().c_str(), nullptr, &wanted, &found) != 0) return "";
+  std::string address;
+  for (const addrinfo* at = found; at && address.empty(); at = at->ai_next)
+    address = OutwardText(at->ai_addr);
+  freeaddrinfo(found);
+  return address;
+}
+
+std::string AddressOfFirstInterface() {
   ifaddrs* interfaces = nullptr;
-  std::array<char, INET_ADDRSTRLEN> text = {"127.0.0.1"};
-  if (getifaddrs(&interfaces) != 0) return text.data();
-  for (const ifaddrs* at = interfaces; at; at = at->ifa_next) {
-    if (at->ifa_addr && at->ifa_addr->sa_family == AF_INET && (at->ifa_flags & IFF_RUNNING) &&
-        !(at->ifa_flags & IFF_LOOPBACK)) {
-      inet_ntop(AF_INET, &reinterpret_cast<sockaddr_in*>(at->ifa_addr)->sin_addr, text.data(),
-                text.size());
-      break;
-    }
+  if (getifaddrs(&interfaces) != 0) return "";
+  std::string address;
+  for (const ifaddrs* at = interfaces; at && address.empty(); at = at->ifa_next) {
+    if (at->ifa_flags & IFF_RUNNING) address = OutwardText(at->ifa_addr);
   }
   freeifaddrs(interfaces);
-  return text.data();
+  return address;
+}
+
+}  // namespace
+
+std::string ReachableAddress() {
+  std::string address = AddressOfHostName();
+  if (address.empty()) address = AddressOfFirstInterface();
+  return address.empty() ? HostName() : address;
 }
 
 int FindFreePort() {

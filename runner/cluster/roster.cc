@@ -2,57 +2,43 @@
 
 #include <algorithm>
 
+#include "runner/verdict/interruption.h"
+
 namespace rankwatch {
 namespace {
 
 constexpr int kPongsToSetClock = 8;
-constexpr Nanos kPingEvery = 200 * kMillisecond;
+constexpr Nanos kPingEvery = 100 * kMillisecond;
 constexpr Nanos kPatience = 7 * kSecond;
-constexpr Nanos kPatienceForHello = 120 * kSecond;  // NVML can take long to start.
+constexpr Nanos kPatienceForHello = 30 * kSecond;  // MPI connects with the first message.
 
 }  // namespace
 
 Roster::Roster(int size, SendOrder send, Nanos not_before)
     : send_(std::move(send)),
       own_offset_(std::max(WallNow(), not_before) - MonotonicNow()),
+      clocks_(MonotonicClockName(), own_offset_),
       agents_(size, Member{.last_heard = Now()}),
-      patience_(kPatience),
       last_tick_(Now()) {}
 
 void Roster::Hear(int agent, const pb::Notice& notice) {
   Member& member = agents_[agent];
   member.last_heard = Now();
   if (notice.has_hello()) member.hello = notice.hello();
-  if (notice.has_pong()) {
-    ++member.pongs;
-    const Nanos round_trip = Now() - notice.pong().ping_ns();
-    if (round_trip < member.best_round_trip) {
-      member.best_round_trip = round_trip;
-      pb::Order order;
-      order.set_clock_offset_ns(agent == 0 ? own_offset_
-                                           : notice.pong().ping_ns() + (round_trip / 2) -
-                                                 notice.pong().monotonic_ns());
-      send_(agent, order);
-    }
-  }
+  if (notice.has_pong()) HearPong(agent, notice.pong());
   if ((notice.has_hello() || notice.has_pong()) && member.pongs < kPongsToSetClock) Ping(agent);
 }
 
 std::vector<pb::AgentLost> Roster::Tick() {
+  ForgiveOwnAbsence();
   std::vector<pb::AgentLost> losses;
-  // Silence counts only while the coordinator itself was there to ask.
-  const Nanos absence = Now() - std::exchange(last_tick_, Now());
   for (int agent = 1; agent < Size(); ++agent) {
     Member& member = agents_[agent];
     if (member.lost) continue;
-    if (absence > kPingEvery) member.last_heard = std::min(Now(), member.last_heard + absence);
-    const Nanos silence = Now() - member.last_heard;
-    if (silence > (member.pongs == 0 ? kPatienceForHello : patience_)) {
+    const Nanos usual = member.hello.host().empty() ? kPatienceForHello : kPatience;
+    if (Now() - member.last_heard > (patient_ ? usual : FromSeconds(kSilenceOfTheLostS))) {
       member.lost = true;
-      pb::AgentLost& loss = losses.emplace_back();
-      loss.set_agent(agent);
-      loss.set_host(member.hello.host());
-      loss.set_silent_s(ToSeconds(silence));
+      losses.push_back(SilenceOf(agent));
     } else if (member.pongs >= kPongsToSetClock && Now() - member.last_pinged > kPingEvery) {
       Ping(agent);
     }
@@ -60,11 +46,35 @@ std::vector<pb::AgentLost> Roster::Tick() {
   return losses;
 }
 
-void Roster::LosePatience() { patience_ = 4 * kPingEvery; }
+std::vector<pb::AgentLost> Roster::LosePatience() {
+  ForgiveOwnAbsence();
+  patient_ = false;
+  std::vector<pb::AgentLost> silences;
+  for (int agent = 1; agent < Size(); ++agent) {
+    // A longer silence is for Tick to tell, which gives the agent up.
+    const Nanos silence = Now() - agents_[agent].last_heard;
+    if (!IsLost(agent) && silence > 2 * kPingEvery && ToSeconds(silence) < kSilenceOfTheLostS) {
+      silences.push_back(SilenceOf(agent));
+    }
+  }
+  return silences;
+}
 
 bool Roster::Ready() const {
   return std::ranges::all_of(agents_, [](const Member& member) {
     return member.lost || member.pongs >= kPongsToSetClock;
+  });
+}
+
+bool Roster::CallRoll() {
+  if (!roll_called_) {
+    roll_called_ = Now();
+    for (int agent = 1; agent < Size(); ++agent) {
+      if (!IsLost(agent)) Ping(agent);
+    }
+  }
+  return std::all_of(agents_.begin() + 1, agents_.end(), [&](const Member& member) {
+    return member.lost || member.last_answered >= roll_called_;
   });
 }
 
@@ -74,6 +84,35 @@ void Roster::Ping(int agent) {
   pb::Order order;
   order.set_ping_ns(agents_[agent].last_pinged = Now());
   send_(agent, order);
+}
+
+void Roster::HearPong(int agent, const pb::Pong& pong) {
+  Member& member = agents_[agent];
+  member.last_answered = pong.ping_ns();
+  const std::string& clock = member.hello.clock();
+  const bool changed = clocks_.Measure(clock, pong.ping_ns(), pong.monotonic_ns(), Now());
+  pb::Order order;
+  order.set_clock_offset_ns(clocks_.Offset(clock));
+  if (member.pongs < kPongsToSetClock && ++member.pongs == 1) send_(agent, order);
+  for (int other = 0; changed && other < Size(); ++other) {
+    if (!IsLost(other) && Hello(other).clock() == clock) send_(other, order);
+  }
+}
+
+// Silence counts only while the coordinator itself was there to ask.
+void Roster::ForgiveOwnAbsence() {
+  const Nanos now = Now();
+  const Nanos absence = now - std::exchange(last_tick_, now);
+  if (absence <= kPingEvery) return;
+  for (Member& member : agents_) member.last_heard = std::min(now, member.last_heard + absence);
+}
+
+pb::AgentLost Roster::SilenceOf(int agent) const {
+  pb::AgentLost silence;
+  silence.set_agent(agent);
+  silence.set_host(Hello(agent).host());
+  silence.set_silent_s(ToSeconds(Now() - agents_[agent].last_heard));
+  return silence;
 }
 
 }  // namespace rankwatch

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "proto/control.pb.h"
+#include "runner/cluster/node_clocks.h"
 #include "runner/os/clock.h"
 
 namespace rankwatch {
@@ -13,8 +14,7 @@ using SendOrder = std::function<void(int agent, const pb::Order&)>;
 
 // The coordinator's view of the agents: who they are, whether they live, and their clocks.
 //
-// The run's clock is the coordinator's monotonic clock, set to the time of day once. An agent's
-// offset from it comes from the ping with the shortest round trip.
+// The run's clock is the coordinator's monotonic clock, set to the time of day once.
 class Roster {
  public:
   Roster(int size, SendOrder send, Nanos not_before);
@@ -27,11 +27,15 @@ class Roster {
   // Pings, and returns the agents that have just been given up for their silence.
   std::vector<pb::AgentLost> Tick();
 
-  // Gives up at once those that have missed a few pings. For when the launcher is ending the job.
-  void LosePatience();
+  // For when the launcher is ending the job: gives agents up sooner from now on, and returns those
+  // that have missed a ping already. They are not lost yet.
+  std::vector<pb::AgentLost> LosePatience();
 
   // Whether every agent has said hello and had its clock set, or is lost.
   bool Ready() const;
+
+  // Whether every agent has answered since the first call, or is lost.
+  bool CallRoll();
 
   const pb::Hello& Hello(int agent) const { return agents_[agent].hello; }
   bool IsLost(int agent) const { return agents_[agent].lost; }
@@ -42,19 +46,24 @@ class Roster {
   struct Member {
     pb::Hello hello;
     int pongs = 0;
-    Nanos best_round_trip = INT64_MAX;
     Nanos last_heard = 0;
     Nanos last_pinged = 0;
+    Nanos last_answered = 0;  // When the ping was sent.
     bool lost = false;
   };
 
   void Ping(int agent);
+  void HearPong(int agent, const pb::Pong& pong);
+  void ForgiveOwnAbsence();
+  pb::AgentLost SilenceOf(int agent) const;
 
   SendOrder send_;
   Nanos own_offset_;
+  NodeClocks clocks_;
   std::vector<Member> agents_;
-  Nanos patience_;
+  bool patient_ = true;
   Nanos last_tick_;
+  std::optional<Nanos> roll_called_;
 };
 
 }  // namespace rankwatch

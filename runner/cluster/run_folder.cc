@@ -20,7 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 
 Fd Lock(const fs::path& folder) {
-  Fd lock = Fd::Open(folder, O_RDONLY | O_DIRECTORY);
+  Fd lock = Fd::Open(folder / "journals" / ".reports", O_RDWR | O_CREAT);
   flock(lock.Get(), LOCK_EX);
   return lock;
 }
@@ -74,6 +74,15 @@ fs::path RunFolder::Output(const std::string& name) const {
   return path_ / "output" / (name + ".log");
 }
 
+Fd RunFolder::Claim() const {
+  // Over NFS only a file that is open for writing can be locked. Some file systems lock nothing.
+  Fd claim = Fd::Open(path_ / "journals" / ".coordinator", O_RDWR | O_CREAT);
+  if (flock(claim.Get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw InputError(fmt::format("the run in {} is still going", path_.string()));
+  }
+  return claim;
+}
+
 std::string RunFolder::NextJournalName() const {
   return fmt::format("run-{:04}", Journals().size() + 1);
 }
@@ -83,6 +92,8 @@ void RunFolder::Replay(Verdict& verdict) const {
   for (const fs::path& journal : Journals()) {
     const std::optional<std::string> bytes = ReadFile(journal);
     if (!bytes) ThrowErrno("cannot read " + journal.string());
+    // A resumed run makes up for what its earlier attempts failed to write.
+    if (verdict.Run().exec_ranks() == 0) damaged = 0;
     damaged += ReadJournal(*bytes, [&](const pb::Event& event) { verdict.Add(event); });
   }
   verdict.NoteDamage(damaged);
@@ -95,6 +106,11 @@ pb::Report RunFolder::ReadReport() const {
 }
 
 void RunFolder::WriteReports(const pb::Report& report) const {
+  const Fd lock = Lock(path_);
+  Replace(report);
+}
+
+void RunFolder::Replace(const pb::Report& report) const {
   ReplaceFile(path_ / "junit.xml", JunitXml(report));
   ReplaceFile(path_ / "report.json", ReportJson(report));
 }
@@ -102,7 +118,7 @@ void RunFolder::WriteReports(const pb::Report& report) const {
 pb::Report RunFolder::Rebuild() const {
   const Fd lock = Lock(path_);
   pb::Report report = ReadReport();
-  WriteReports(report);
+  Replace(report);
   return report;
 }
 

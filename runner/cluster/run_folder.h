@@ -6,6 +6,7 @@
 #include <string>
 
 #include "proto/report.pb.h"
+#include "runner/os/fd.h"
 #include "runner/verdict/verdict.h"
 
 namespace rankwatch {
@@ -26,6 +27,10 @@ class RunFolder {
   std::filesystem::path Cores() const { return std::filesystem::absolute(path_ / "cores"); }
   std::filesystem::path Log() const { return path_ / "rankwatch.log"; }
 
+  // Makes the caller the run's only coordinator while it holds the result. Throws InputError when
+  // another is.
+  Fd Claim() const;
+
   // The name of a journal that comes after all that are there.
   std::string NextJournalName() const;
 
@@ -45,6 +50,7 @@ class RunFolder {
   explicit RunFolder(std::filesystem::path path) : path_(std::move(path)) {}
 
   std::vector<std::filesystem::path> Journals() const;
+  void Replace(const pb::Report& report) const;
 
   std::filesystem::path path_;
 };

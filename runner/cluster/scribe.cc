@@ -23,11 +23,11 @@ std::string FileNameFor(std::string entry) {
 
 Scribe::Scribe(RunFolder folder, const Screen& screen)
     : folder_(std::move(folder)),
+      claim_(folder_.Claim()),
       journal_(folder_.Journal(folder_.NextJournalName())),
       style_(screen.style),
       progress_(screen.out, screen.style, screen.columns) {
   folder_.Replay(verdict_);
-  verdict_.NoteDamage(0);  // A killed run's last record may be cut off; its test runs again.
 }
 
 void Scribe::Record(const pb::Event& event) {
@@ -38,8 +38,8 @@ void Scribe::Record(const pb::Event& event) {
   if (event.has_gang_ended()) running_gangs_.erase(event.gang());
   if (event.has_worker_ended()) outputs_.erase({event.gang(), event.worker()});
   const NewsDesk::News news = desk_.Read(verdict_, event);
-  // Whatever has been seen on the screen must survive a kill.
-  if (!news.tests.empty()) journal_.Flush();
+  // Whatever has been seen on the screen, or is behind a worker at the gate, must survive a kill.
+  if (!news.tests.empty() || event.has_at_gate()) journal_.Flush();
   Show(news);
 }
 

@@ -22,7 +22,7 @@ struct Screen {
 // method that writes throws when the run folder cannot be written.
 class Scribe {
  public:
-  // Replays what the folder holds already.
+  // Claims the folder, and replays what it holds already.
   Scribe(RunFolder folder, const Screen& screen);
 
   const RunFolder& Folder() const { return folder_; }
@@ -45,6 +45,7 @@ class Scribe {
   void ShowProgress();
 
   RunFolder folder_;
+  Fd claim_;
   Verdict verdict_;
   JournalWriter journal_;
   NewsDesk desk_;

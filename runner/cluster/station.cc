@@ -1,9 +1,12 @@
 #include "runner/cluster/station.h"
 
 #include <poll.h>
+#include <unistd.h>
 
 #include <array>
 #include <csignal>
+#include <iostream>
+#include <thread>
 
 #include "runner/os/proc.h"
 #include "runner/os/program.h"
@@ -15,8 +18,10 @@ namespace {
 // With SIGPIPE among them, a closed stdout fails a write rather than ends the process.
 constexpr std::array kEndingSignals = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
 
+constexpr int kIncomplete = 3;
 constexpr size_t kMostBacklog = 64 * 1024UL * 1024;
-constexpr Nanos kPatienceWithCoordinator = 60 * kSecond;
+constexpr Nanos kPatienceWithCoordinator = 20 * kSecond;
+constexpr Nanos kPatienceWithPlanning = 120 * kSecond;
 constexpr Nanos kPatienceAfterSignal = 3 * kSecond;
 
 bool IsIgnored(int signal) {
@@ -26,34 +31,40 @@ bool IsIgnored(int signal) {
 
 }  // namespace
 
-Station::Station() : signals_(kEndingSignals) {
+Station::Station()
+    : signals_(kEndingSignals), agent_(inheritance_, std::bind_front(&Station::Tell, this)) {
   signal(SIGCHLD, SIG_DFL);
+  // Before MPI_Init, which waits for the slowest, so that nobody is given up for a slow start.
+  pb::Notice notice;
+  *notice.mutable_hello() = Introduce(Size() > 1 && !inheritance_.launcher->one_node);
   if (Size() > 1) {
     rank_ = inheritance_.launcher->rank;
     transport_ = JoinLauncher(*inheritance_.launcher);
   }
-  agent_.emplace(inheritance_, std::bind_front(&Station::Tell, this));
+  Tell(notice);
 }
 
 int Station::Serve() {
-  Nanos last_heard = MonotonicNow() + kPatienceWithCoordinator;  // It plans before it first speaks.
-  while (!agent_->Finish()) {
+  Nanos patience = kPatienceWithPlanning;
+  for (Nanos last_turn = MonotonicNow(); !agent_.Finish() && patience > 0;) {
     Wait();
+    // A suspended job stops the coordinator as well.
+    const Nanos now = MonotonicNow();
+    patience -= std::min(kSecond, now - std::exchange(last_turn, now));
     while (const std::optional<Transport::Message> message = transport_->Receive()) {
-      last_heard = MonotonicNow();
+      patience = kPatienceWithCoordinator;
       pb::Order order;
-      if (order.ParseFromString(message->bytes)) agent_->Obey(order);
+      if (order.ParseFromString(message->bytes)) agent_.Obey(order);
     }
-    if (interrupted_) last_heard = std::min(last_heard, MonotonicNow());
-    if (MonotonicNow() - last_heard >
-        (interrupted_ ? kPatienceAfterSignal : kPatienceWithCoordinator)) {
-      DrainWorkers();
-      return 3;
-    }
+    if (interrupted_) patience = std::min(patience, kPatienceAfterSignal);
+  }
+  if (!agent_.Finish() && !interrupted_) {
+    std::cerr << "rankwatch: the agent on " << HostName()
+              << " has lost the coordinator, and stops\n";
   }
   DrainWorkers();
-  if (!*agent_->Finish()) return 3;
-  transport_->Finish();
+  if (!agent_.Finish().value_or(false)) return kIncomplete;
+  FinishTogether(0);
   return 0;  // The first rank's status is the job's.
 }
 
@@ -64,7 +75,7 @@ void Station::Send(int agent, const pb::Order& order) {
 
 void Station::Step(const std::function<void(int, const pb::Notice&)>& hear) {
   Wait();
-  for (; !own_orders_.empty(); own_orders_.pop_front()) agent_->Obey(own_orders_.front());
+  for (; !own_orders_.empty(); own_orders_.pop_front()) agent_.Obey(own_orders_.front());
   for (; !own_notices_.empty(); own_notices_.pop_front()) hear(0, own_notices_.front());
   constexpr int kMostAtOnce = 1000;
   for (int count = 0; transport_ && count < kMostAtOnce; ++count) {
@@ -75,7 +86,7 @@ void Station::Step(const std::function<void(int, const pb::Notice&)>& hear) {
   }
 }
 
-void Station::Close(bool all_live) {
+void Station::Close(bool all_live, int status) {
   pb::Order order;
   order.set_finish(all_live);
   for (int agent = 1; agent < Size(); ++agent) Send(agent, order);
@@ -84,7 +95,17 @@ void Station::Close(bool all_live) {
   const Nanos deadline = MonotonicNow() + kSecond;
   while (transport_->Backlog() > 0 && MonotonicNow() < deadline)
     Step([](int, const pb::Notice&) {});
-  if (all_live) transport_->Finish();
+  if (all_live) FinishTogether(status);
+}
+
+// MPI_Finalize never returns if a peer dies at the last moment.
+void Station::FinishTogether(int status) {
+  std::cout.flush();
+  std::thread([status] {
+    std::this_thread::sleep_for(std::chrono::seconds(10));
+    _exit(status);
+  }).detach();
+  transport_->Finish();
 }
 
 void Station::Tell(const pb::Notice& notice) {
@@ -96,14 +117,14 @@ void Station::Wait() {
   // A worker that prints faster than the network carries is held back.
   const bool congested = transport_ && transport_->Backlog() > kMostBacklog;
   std::vector<pollfd> requests = {{signals_.Descriptor(), POLLIN, 0}};
-  for (const int fd : congested ? std::vector<int>() : agent_->Descriptors())
+  for (const int fd : congested ? std::vector<int>() : agent_.Descriptors())
     requests.push_back({fd, POLLIN, 0});
   // MPI offers nothing to wait on.
   const int patience_ms = transport_ ? 1 : 20;
   const bool ready = poll(requests.data(), requests.size(),
                           own_orders_.empty() && own_notices_.empty() ? patience_ms : 0) > 0;
   if (requests[0].revents) ReadSignals();
-  if (ready && !congested) agent_->ReadWitnesses();
+  if (ready && !congested) agent_.ReadWitnesses();
 }
 
 void Station::ReadSignals() {
@@ -112,15 +133,15 @@ void Station::ReadSignals() {
     const auto number = static_cast<int>(signal->ssi_signo);
     if (number == SIGPIPE || IsIgnored(number) || std::exchange(interrupted_, true)) continue;
     pb::Notice notice;
-    *notice.mutable_event() = InterruptionBy(*signal, agent_->Now());
+    *notice.mutable_event() = InterruptionBy(*signal, agent_.Now());
     Tell(notice);
   }
 }
 
 void Station::DrainWorkers() {
-  agent_->TearDown();
+  agent_.TearDown();
   const Nanos deadline = MonotonicNow() + (15 * kSecond);
-  while (!agent_->Idle() && MonotonicNow() < deadline) {
+  while (!agent_.Idle() && MonotonicNow() < deadline) {
     own_notices_.clear();
     own_orders_.clear();
     Wait();

@@ -32,14 +32,16 @@ class Station {
   // Waits a little for something to happen, and passes every notice to `hear`.
   void Step(const std::function<void(int agent, const pb::Notice&)>& hear);
 
-  // Ends the workers that are left, and tells every agent that the run is over.
-  void Close(bool all_live);
+  // Ends the workers that are left, and tells every agent that the run is over. If MPI then
+  // hangs, the process exits with `status`.
+  void Close(bool all_live, int status);
 
  private:
   void Tell(const pb::Notice& notice);
   void Wait();
   void ReadSignals();
   void DrainWorkers();
+  void FinishTogether(int status);
 
   Inheritance inheritance_ = Inheritance::Take();
   SignalQueue signals_;
@@ -47,7 +49,7 @@ class Station {
   std::unique_ptr<Transport> transport_;  // Null when there are no others.
   std::deque<pb::Notice> own_notices_;
   std::deque<pb::Order> own_orders_;
-  std::optional<Agent> agent_;
+  Agent agent_;
   bool interrupted_ = false;
 };
 

@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <cstdlib>
+
 #include "runner/cluster/mpi/module.h"
 #include "runner/os/program.h"
 #include "runner/text/input_error.h"
@@ -10,6 +12,16 @@
 namespace rankwatch {
 
 std::unique_ptr<Transport> JoinLauncher(const Launcher& launcher) {
+  if (launcher.kind == Launcher::Kind::kSrun && !std::getenv("PMIX_RANK")) {
+    throw InputError(fmt::format(
+        "srun started {} tasks that cannot reach each other: use srun --mpi=pmix, or one task",
+        launcher.size));
+  }
+  // On one node the agents open no port. Their workers get the environment as it was.
+  if (launcher.one_node) {
+    setenv("OMPI_MCA_pml", "ob1", 1);
+    setenv("OMPI_MCA_btl", "self,vader", 1);
+  }
   // Open MPI's own plugins expect its symbols to be global.
   void* module = dlopen(BundledFile("librankwatch_mpi.so").c_str(), RTLD_NOW | RTLD_GLOBAL);
   if (!module) {

@@ -43,6 +43,8 @@ pb::WorkerSpec RankSpec(const pb::WorkerSpec& common, const Placement& placement
                         const Roster& roster, int port) {
   pb::WorkerSpec spec = common;
   spec.set_rank(rank);
+  // A lone rank waits too where there are several agents, so that no kill can lose a result.
+  spec.set_in_step(placement.size() > 1 || roster.Size() > 1);
   int local_rank = 0;
   int local_size = 0;
   for (int other = 0; other < std::ssize(placement); ++other) {

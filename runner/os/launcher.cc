@@ -28,12 +28,14 @@ std::optional<Launcher> FindLauncher() {
   if (const int size = Number("OMPI_COMM_WORLD_SIZE"); size > 0) {
     // Open MPI 4's namespace has only 16 bits that differ; its transport key is random.
     return Launcher{Launcher::Kind::kMpirun, Number("OMPI_COMM_WORLD_RANK"), size,
-                    Variable("PMIX_NAMESPACE") + Variable("OMPI_MCA_orte_precondition_transports")};
+                    Variable("PMIX_NAMESPACE") + Variable("OMPI_MCA_orte_precondition_transports"),
+                    Number("OMPI_COMM_WORLD_LOCAL_SIZE") == size};
   }
   if (const int size = Number("SLURM_STEP_NUM_TASKS"); size > 0) {
     return Launcher{Launcher::Kind::kSrun, Number("SLURM_PROCID"), size,
                     Variable("SLURM_JOB_ID") + "." + Variable("SLURM_STEP_ID") + "." +
-                        Variable("SLURM_RESTART_COUNT")};
+                        Variable("SLURM_RESTART_COUNT"),
+                    Number("SLURM_STEP_NUM_NODES") == 1};
   }
   return std::nullopt;
 }

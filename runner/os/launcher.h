@@ -14,6 +14,7 @@ struct Launcher {
   int rank = 0;
   int size = 1;
   std::string job;  // The same on all ranks, and different for each launch.
+  bool one_node = false;
 };
 
 // Empty when rankwatch is not a rank. The script of a batch job is none.

@@ -102,6 +102,7 @@ pb::TestResult ResultOf(const std::string& id, const GangRecord& gang,
     result.set_outcome(FrameworkOutcome(gang, *test));
     result.set_duration_s(test->duration_s);
     result.set_running(result.outcome() == pb::Outcome::not_run && (!gang.ended || gang.cut_short));
+    if (result.running() && (gang.cut_short || gang.cut_at)) result.set_message(kCutShort);
     if (result.outcome() == pb::Outcome::skipped) result.set_message(test->skip_reason);
     const pb::Event* failure = test->FirstFailure();
     if (failure && result.outcome() == pb::Outcome::failed)
@@ -112,6 +113,7 @@ pb::TestResult ResultOf(const std::string& id, const GangRecord& gang,
   });
   if (red == judgements.end()) return result;
   result.set_outcome(red->outcome);
+  if (result.running()) result.clear_message();
   result.set_running(false);
   if (red->outcome != pb::Outcome::failed || result.message().empty())
     result.set_message(red->finding.summary());

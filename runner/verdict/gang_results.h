@@ -7,6 +7,9 @@
 
 namespace rankwatch {
 
+// The message of a test that an interruption or a lost agent left without a result.
+inline constexpr const char* kCutShort = "it was cut short from outside";
+
 struct GangResults {
   std::vector<Judgement> judgements;
   std::vector<pb::TestResult> tests;  // All that it collected; `not_run` where it has no result.

@@ -2,36 +2,97 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <map>
+
 #include "runner/text/phrases.h"
+#include "runner/verdict/gang_results.h"
 #include "runner/verdict/signature.h"
 
 namespace rankwatch {
 
-void ReportInterruption(const pb::Event& event, std::span<const pb::TestResult> running,
-                        pb::Report& report) {
-  pb::Finding& finding = *report.add_findings();
-  if (event.has_agent_lost()) {
-    const pb::AgentLost& lost = event.agent_lost();
-    finding.set_cause(pb::Cause::lost_agent);
-    finding.set_host(lost.host());
-    finding.set_rank(lost.agent());
-    finding.set_summary(fmt::format("agent {} on {} vanished", lost.agent(), lost.host()));
-    finding.add_evidence("it had not answered for " + SecondsPhrase(lost.silent_s()));
-  } else {
-    const pb::RunInterrupted& interrupted = event.run_interrupted();
-    const pb::Sender& sender = interrupted.sender();
-    finding.set_cause(pb::Cause::launcher_kill);
-    finding.set_host(interrupted.host());
-    finding.set_signal(interrupted.signal());
-    if (interrupted.has_sender()) *finding.mutable_sender() = sender;
-    finding.set_summary(fmt::format(
-        "the run was ended by {} from {}", interrupted.signal(),
-        interrupted.has_sender() ? ProcessPhrase(sender.pid(), sender.command()) : "the terminal"));
-  }
+namespace {
+
+// How long before an interruption a silence must begin to be told at all, and to be its cause.
+constexpr double kLeadOfNoteS = 0.15;
+constexpr double kLeadOfLossS = 0.7;
+
+std::string AgentPhrase(const pb::AgentLost& agent) {
+  return fmt::format("agent {}{}{}", agent.agent(), agent.host().empty() ? "" : " on ",
+                     agent.host());
+}
+
+pb::Finding LossOf(const pb::AgentLost& lost) {
+  pb::Finding finding;
+  finding.set_cause(pb::Cause::lost_agent);
+  finding.set_host(lost.host());
+  finding.set_rank(lost.agent());
+  finding.set_summary(AgentPhrase(lost) + " vanished");
+  finding.add_evidence("it had not answered for " + SecondsPhrase(lost.silent_s()));
+  return finding;
+}
+
+pb::Finding KillOf(const pb::RunInterrupted& interrupted) {
+  pb::Finding finding;
+  const pb::Sender& sender = interrupted.sender();
+  finding.set_cause(pb::Cause::launcher_kill);
+  finding.set_host(interrupted.host());
+  finding.set_signal(interrupted.signal());
+  if (interrupted.has_sender()) *finding.mutable_sender() = sender;
+  finding.set_summary(fmt::format(
+      "the run was ended by {} from {}", interrupted.signal(),
+      interrupted.has_sender() ? ProcessPhrase(sender.pid(), sender.command()) : "the terminal"));
+  return finding;
+}
+
+void Add(pb::Finding finding, pb::Report& report) {
   finding.set_signature(SignatureOf(finding.cause(), ""));
-  for (const pb::TestResult& test : running) finding.add_evidence("cut short: " + test.id());
-  pb::Problem& problem = *report.add_problems();
-  problem.set_summary(finding.summary());
+  for (const pb::TestResult& test : report.tests()) {
+    if (test.running() && test.message() == kCutShort)
+      finding.add_evidence("cut short: " + test.id());
+  }
+  report.add_problems()->set_summary(finding.summary());
+  *report.add_findings() = std::move(finding);
+}
+
+}  // namespace
+
+std::int64_t LastHeard(const pb::Event& silence) {
+  return silence.time_ns() - static_cast<std::int64_t>(silence.agent_lost().silent_s() * 1e9);
+}
+
+void ReportInterruptions(const std::optional<pb::Event>& interruption,
+                         std::span<const pb::Event> silences, pb::Report& report) {
+  std::map<int, std::string> notes;  // By agent.
+  bool any_lost = false;
+  for (const pb::Event& silence : silences) {
+    const pb::AgentLost& agent = silence.agent_lost();
+    const double lead_s =
+        interruption ? Seconds(interruption->time_ns() - LastHeard(silence)) : agent.silent_s();
+    if (agent.silent_s() >= kSilenceOfTheLostS && lead_s >= kLeadOfLossS) {
+      Add(LossOf(agent), report);
+      any_lost = true;
+    } else if (lead_s >= kLeadOfNoteS) {
+      notes[agent.agent()] =
+          fmt::format("{} had been silent for {}; mpirun ends a job when one rank dies",
+                      AgentPhrase(agent), SecondsPhrase(lead_s));
+    }
+  }
+  if (!interruption || any_lost) return;
+  pb::Finding finding = KillOf(interruption->run_interrupted());
+  for (const auto& [agent, note] : notes) finding.add_evidence(note);
+  Add(std::move(finding), report);
+}
+
+bool WasProvoked(const pb::Event& interruption, const GangRecord& ranks, const pb::Report& report) {
+  if (std::ranges::count(report.findings(), pb::Severity::error, &pb::Finding::severity) > 0)
+    return true;
+  const auto exited_before = [&](const auto& worker) {
+    const WorkerRecord& rank = worker.second;
+    return rank.end && rank.end->exit_code() != 0 && rank.ended_at <= interruption.time_ns();
+  };
+  return std::ranges::any_of(report.tests(), IsRed, &pb::TestResult::outcome) &&
+         std::ranges::any_of(ranks.workers, exited_before);
 }
 
 std::optional<pb::Event> InterruptionIn(const pb::Event& event, const std::string& host) {

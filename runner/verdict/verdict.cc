@@ -50,7 +50,7 @@ void Verdict::Add(const pb::Event& event) {
   latest_ = std::max(latest_, event.time_ns());
   if (event.has_run_finished()) ++finishes_;
   if (event.has_run_interrupted()) Interrupt(event);
-  if (event.has_agent_lost()) losses_.push_back(event);
+  if (event.has_agent_lost()) Lose(event);
   if (event.has_entry_dropped()) dropped_[event.entry_dropped().entry()] = event.entry_dropped();
   if (event.has_job_finished())
     finished_jobs_.emplace(event.job_finished().entry(), event.job_finished().job());
@@ -78,6 +78,7 @@ void Verdict::Start(const pb::Event& event) {
     stale_.insert(id);
   }
   finishes_ = 0;
+  damaged_bytes_ = 0;
   interruption_.reset();
   losses_.clear();
   dropped_.clear();
@@ -86,9 +87,19 @@ void Verdict::Start(const pb::Event& event) {
 void Verdict::Interrupt(const pb::Event& event) {
   if (interruption_ && interruption_->time_ns() <= event.time_ns()) return;
   interruption_ = event;
+  CutGangs(event.time_ns());
+}
+
+void Verdict::Lose(const pb::Event& event) {
+  losses_.push_back(event);
+  // The launcher may kill the coordinator before it has ended the agent's gangs.
+  if (interruption_) CutGangs(LastHeard(event));
+}
+
+void Verdict::CutGangs(std::int64_t time) {
   for (auto& [id, gang] : gangs_) {
     if (gang.ended) continue;
-    gang.cut_at = std::min(gang.cut_at.value_or(INT64_MAX), event.time_ns());
+    gang.cut_at = std::min(gang.cut_at.value_or(INT64_MAX), time);
     stale_.insert(id);
   }
 }
@@ -98,10 +109,7 @@ void Verdict::EndGang(const pb::Event& event) {
   gang.ended = ++gang_ends_[event.gang()] >= std::max(1, run_.exec_ranks());
   gang.cut_short = gang.cut_short || event.gang_ended().cut_short();
   if (event.gang_ended().cut_short() && !losses_.empty()) {
-    const pb::Event& loss = losses_.back();
-    const auto last_heard =
-        loss.time_ns() - static_cast<std::int64_t>(loss.agent_lost().silent_s() * 1e9);
-    gang.cut_at = std::min(gang.cut_at.value_or(INT64_MAX), last_heard);
+    gang.cut_at = std::min(gang.cut_at.value_or(INT64_MAX), LastHeard(losses_.back()));
   }
 }
 
@@ -198,13 +206,11 @@ void Verdict::AddEntry(const pb::Entry& entry, pb::Report& report) const {
 }
 
 void Verdict::AddInterruptions(pb::Report& report) const {
-  std::vector<pb::TestResult> running;
-  std::ranges::copy_if(report.tests(), std::back_inserter(running), &pb::TestResult::running);
-  // mpirun ends the other ranks of `exec` when one fails, and that is the failure's doing.
-  const bool provoked = run_.exec_ranks() > 1 && HasRed(report);
-  for (const pb::Event& loss : losses_) ReportInterruption(loss, running, report);
-  if (interruption_ && !provoked && losses_.empty())
-    ReportInterruption(*interruption_, running, report);
+  if (interruption_ && run_.exec_ranks() > 1 && !gangs_.empty() &&
+      WasProvoked(*interruption_, gangs_.begin()->second, report)) {
+    return;
+  }
+  ReportInterruptions(interruption_, losses_, report);
 }
 
 void Verdict::AddWitnesses(pb::Report& report) const {

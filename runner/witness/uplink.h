@@ -13,6 +13,7 @@ class Uplink {
 
   // On the run's clock.
   Nanos Now() const { return MonotonicNow() + clock_offset_; }
+  void SetClockOffset(Nanos offset) { clock_offset_ = offset; }
 
   void Send(const pb::Notice& notice) { channel_.Queue(notice.SerializeAsString()); }
 

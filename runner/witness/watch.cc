@@ -56,7 +56,7 @@ WorkerLink::Setup Watch::LinkSetup() {
                           .find = [this](pid_t pid) { return scanner_.Adopt(pid); },
                           .before_each_result = [this] { FindUnseenDeaths(); }};
   if (spec_.selection().ByteSizeLong() > 0) *setup.welcome.mutable_selection() = spec_.selection();
-  setup.welcome.set_in_step(spec_.entry().ranks() > 1 && !spec_.transparent());
+  setup.welcome.set_in_step(spec_.in_step());
   if (!launch_.traced || !portraitist_.HasPySpy()) {
     const std::filesystem::path dumps = scratch_.Path() / "tracebacks";
     words_.CollectDumpsIn(dumps);
@@ -194,6 +194,7 @@ void Watch::ReadOrders() {
 
 void Watch::Obey(const pb::Order& order) {
   if (order.has_open_gate()) link_.OpenGate();
+  if (order.has_clock_offset_ns()) uplink_.SetClockOffset(order.clock_offset_ns());
   if (order.has_tear_down()) must_tear_down_ = true;
   if (order.has_look() && !frozen_ && (!first_ended_ || spec_.wireup())) {
     tracer_.HandleWaits();
