@@ -16,6 +16,9 @@ void AddChanges(const pb::WorkerSpec& spec, const Inheritance& inherited,
   Environment after =
       WorkerEnvironment(inherited.environment, inherited.launcher.has_value(), spec);
   if (spec.entry().wireup() == pb::Wireup::env) after["MASTER_PORT"] = "(a free port)";
+  if (spec.entry().wireup() == pb::Wireup::mpi) {
+    after["OMPI_*"] = after["PMIX_*"] = "(a rank of a fresh world)";
+  }
   after["RANKWATCH_SOCKET"] = "(the witness's socket)";
   after["PYTHONPATH"] +=
       after["PYTHONPATH"].empty() ? "(the plugin's folder)" : ":(the plugin's folder)";

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 // Boost 1.81's Process needs these settings, and the first two headers before its own.
 #define BOOST_PROCESS_USE_STD_FS
@@ -26,13 +27,18 @@ namespace {
 
 namespace process = boost::process::v2;
 
-// Lets the witness have its end of the channel, and all that the agent itself inherited.
+// Lets the witness have its end of the channel and, if `transparent`, all that the agent itself
+// inherited. MPI_Init leaves its sockets open across exec.
 struct PassDescriptors {
   int channel;
+  bool transparent;
 
   // NOLINTNEXTLINE(readability-identifier-naming): Boost's name.
   process::error_code on_exec_setup(auto& launcher, const process::filesystem::path& /*program*/,
                                     const char* const*& /*arguments*/) const {
+    for (const int fd : open) {
+      if (!transparent && fd > STDERR_FILENO) fcntl(fd, F_SETFD, FD_CLOEXEC);
+    }
     fcntl(channel, F_SETFD, 0);
     if constexpr (requires { launcher.fd_whitelist; }) {  // Boost 1.82 closes all others.
       launcher.fd_whitelist.insert(launcher.fd_whitelist.end(), open.begin(), open.end());
@@ -53,10 +59,10 @@ boost::asio::io_context& Context() {
 class WitnessProcess::Child {
  public:
   // The command line names nothing of the worker, so a test's `pkill -f` spares the witness.
-  explicit Child(int channel)
+  Child(int channel, bool transparent)
       : process_(Context(), OwnProgram(),
                  std::vector<std::string>{"witness", std::to_string(channel)},
-                 PassDescriptors{channel}) {}
+                 PassDescriptors{channel, transparent}) {}
   ~Child() { process_.detach(); }
 
   WaitStatus Wait() {
@@ -71,7 +77,7 @@ class WitnessProcess::Child {
 
 WitnessProcess::WitnessProcess(const pb::WorkerSpec& spec) : transparent_(spec.transparent()) {
   auto [ours, theirs] = MakeSocketPair();
-  child_ = std::make_unique<Child>(theirs.Get());
+  child_ = std::make_unique<Child>(theirs.Get(), transparent_);
   channel_ = Channel(std::move(ours));
   pb::Order start;
   *start.mutable_start() = spec;

@@ -130,8 +130,8 @@ def test_nothing_is_open_to_other_users(rankwatch: Driver, hosts: Hosts) -> None
         folders = list(hosts.path_on(name, hosts.local).glob("rankwatch-*"))
         assert {stat.S_IMODE(folder.stat().st_mode) for folder in folders} == {0o700}
         assert [line for line in listening(name, "--unix") if " @" in line] == []
-        # Open MPI's TCP transport listens in every MPI program.
-        assert len(listening(name, "--tcp")) <= 1
+        # Open MPI's TCP transport listens in the agent, as in any MPI program, for IPv4 and IPv6.
+        assert [line.count("pid=") for line in listening(name, "--tcp")] in ([1], [1, 1])
 
 
 def test_one_machine_needs_no_tcp_port(rankwatch: Driver, hosts: Hosts) -> None:

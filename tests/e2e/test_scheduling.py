@@ -116,7 +116,7 @@ def test_variables_can_be_kept_and_dropped(rankwatch: Driver) -> None:
 
 @pytest.fixture
 def planned(rankwatch: Driver) -> str:
-    rankwatch.environment |= {"CUDA_VISIBLE_DEVICES": "4,5", "SECRET_KEY": "hunter2"}
+    rankwatch.environment |= {"CUDA_VISIBLE_DEVICES": "4,5,6", "SECRET_KEY": "hunter2"}
     pair = noting("pair", ranks=2, gpus=1, env={"NCCL_DEBUG": "WARN"}, drop_env=["SECRET_*"])
     return write_suite(rankwatch, pair=pair, big=noting("big", gpus=8))
 
@@ -130,7 +130,7 @@ def test_dry_run_shows_placement_and_variables(
     assert run.status == 0
     for words in ("CUDA_VISIBLE_DEVICES=4,5", "NCCL_DEBUG=WARN", "WORLD_SIZE=2", "SECRET_KEY"):
         assert words in run.stdout
-    assert run.stdout.count("needs 8 GPUs; this run has 2") == 1
+    assert run.stdout.count("needs 8 GPUs; this run has 3") == 1
     assert ("PMIX_RANK" in run.stdout) == bool(under)
     assert "hunter2" not in run.output
     assert set(rankwatch.directory.iterdir()) == before
@@ -140,5 +140,5 @@ def test_dry_run_as_json(rankwatch: Driver, planned: str) -> None:
     entries = json.loads(rankwatch("run", "--dry-run", "--json", planned).stdout)["entries"]
     assert [(entry["name"], entry["action"], entry["reason"]) for entry in entries] == [
         ("pair", "run", ""),
-        ("big", "skip", "needs 8 GPUs; this run has 2"),
+        ("big", "skip", "needs 8 GPUs; this run has 3"),
     ]
