@@ -23,3 +23,16 @@ function(rankwatch_embed target file)
        CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
+
+# rankwatch_embed_folder(TARGET FOLDER GLOB): the same for "embedded/<FOLDER's name>.inc", which is
+# a {name, text} pair for each file of FOLDER that GLOB matches.
+function(rankwatch_embed_folder target folder glob)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/${glob})
+  foreach(file ${files})
+    rankwatch_embed(${target} ${file})
+    cmake_path(GET file FILENAME name)
+    string(APPEND pairs "{\"${name}\",\n#include \"embedded/${name}.inc\"\n},\n")
+  endforeach()
+  cmake_path(GET folder FILENAME name)
+  file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/embedded/${name}.inc CONTENT "@pairs@" @ONLY)
+endfunction()

@@ -40,7 +40,7 @@ std::optional<pb::WorkerSpec> Job::NextLaunch() const {
     selection.mutable_done()->Assign(done_.begin(), done_.end());
     selection.mutable_fatal_collectors()->Assign(fatal_collectors_.begin(),
                                                  fatal_collectors_.end());
-    for (const pb::TestName& test : pending) selection.add_pending(test.id());
+    for (const pb::TestName& test : tests_) selection.add_collected(test.id());
   }
   return spec;
 }

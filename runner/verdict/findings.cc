@@ -149,10 +149,7 @@ std::string SubjectOf(const GangRecord& gang, int worker, const pb::Process& pro
   const std::string rank =
       fmt::format("rank {} on {}", RankOf(gang, worker, process), gang.Worker(worker).start.host());
   if (process.pid() == 0) return "a process of " + rank;
-  std::vector<std::string> command(process.command().begin(), process.command().end());
-  // rankwatch's own addition to a pytest command would only take up room.
-  const auto plugin = std::ranges::find(command, "rankwatch_pytest");
-  if (plugin != command.end() && plugin != command.begin()) command.erase(plugin - 1, plugin + 1);
+  const std::vector<std::string> command(process.command().begin(), process.command().end());
   const std::string who =
       fmt::format("pid {}{}{}", process.pid(), command.empty() ? "" : ", ", CommandPhrase(command));
   const bool is_rank = process.has_rank() || process.ancestors().empty();

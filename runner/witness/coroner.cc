@@ -150,7 +150,7 @@ void Coroner::OnGone(TrackedProcess& process, std::optional<WaitStatus> status) 
     if (status->DumpedCore() && cores_.Wanted()) AddCore(parts_.spec.entry().directory(), ending);
   }
   if (IsDeath(ending)) {
-    if (const auto dump = parts_.words.TakeDump(true)) AddDump(*dump, ending);
+    if (const auto dump = parts_.words.FindDump(process.pid)) AddDump(*dump, ending);
     ending.set_last_output(parts_.words.Of(process));
     AddSurvivors(process, ending);
   }
@@ -172,19 +172,25 @@ std::optional<pb::Ending> Coroner::UnfinishedFault(TrackedProcess& process) {
   return ending;
 }
 
-void Coroner::RecordUnseenCrash(const TrackedProcess& below) {
-  const std::optional<FaulthandlerDump> dump = parts_.words.TakeDump(false);
-  if (!dump) return;
-  pb::Ending ending;
-  ending.set_fatal_signal(dump->signal);
-  ending.mutable_signal()->set_name(dump->signal);
-  pb::Process& process = *ending.mutable_process();
-  process.add_ancestors(below.pid);
-  *process.mutable_whereabouts()->mutable_tests() = below.Whereabouts().tests();
-  process.mutable_whereabouts()->set_phase(below.Whereabouts().phase());
-  AddDump(*dump, ending);
-  ending.set_last_output(parts_.words.Of(below));
-  Record(std::move(ending), parts_.uplink.Now());
+void Coroner::RecordUnseenCrashes(const TrackedProcess& below) {
+  for (const pid_t pid : parts_.words.DumpOwners()) {
+    if (parts_.tree.Find(pid) || ReadStat(pid).value_or(ProcStat{.state = 'Z'}).state != 'Z')
+      continue;
+    const std::optional<FaulthandlerDump> dump = parts_.words.TakeDump(pid);
+    if (!dump) continue;
+    pb::Ending ending;
+    ending.set_tid(pid);
+    ending.set_fatal_signal(dump->signal);
+    ending.mutable_signal()->set_name(dump->signal);
+    pb::Process& process = *ending.mutable_process();
+    process.set_pid(pid);
+    process.add_ancestors(below.pid);
+    *process.mutable_whereabouts()->mutable_tests() = below.Whereabouts().tests();
+    process.mutable_whereabouts()->set_phase(below.Whereabouts().phase());
+    AddDump(*dump, ending);
+    ending.set_last_output(parts_.words.Of(below));
+    Record(std::move(ending), parts_.uplink.Now());
+  }
 }
 
 pb::Ending Coroner::Examine(TrackedProcess& process, WaitStatus status,
@@ -217,7 +223,7 @@ pb::Ending Coroner::Examine(TrackedProcess& process, WaitStatus status,
   if (short_of_time) wish.python_patience = 3 * kSecond;
   *ending.mutable_process() = parts_.portraitist.Portrait(process, wish);
   if (!parts_.portraitist.HasPySpy()) {
-    if (const auto dump = parts_.words.TakeDump(true)) AddDump(*dump, ending);
+    if (const auto dump = parts_.words.FindDump(process.pid)) AddDump(*dump, ending);
   }
   AddSurvivors(process, ending);
   return ending;

@@ -42,8 +42,8 @@ class Coroner {
   // A fault of a living process whose handler has not finished.
   std::optional<pb::Ending> UnfinishedFault(TrackedProcess& process);
 
-  // Records a crash of which faulthandler's traceback is the only trace.
-  void RecordUnseenCrash(const TrackedProcess& below);
+  // Records the crashes of which faulthandler's traceback is the only trace.
+  void RecordUnseenCrashes(const TrackedProcess& below);
 
  private:
   // `fatal` is set at the stop of a signal that will end the process.

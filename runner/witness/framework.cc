@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <pugixml.hpp>
 #include <set>
 
@@ -16,12 +17,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kPlugin = "rankwatch_pytest";
 constexpr const char* kListing = "listing.xml";
 
-constexpr const char* kPluginSource =
-#include "embedded/rankwatch_pytest.py.inc"
-    ;
+constexpr auto kPluginFiles = std::to_array<std::pair<const char*, const char*>>({
+#include "embedded/rankwatch_pytest.inc"
+});
 
 // An entry point reaches inner pytests and xdist workers too, and unlike PYTEST_PLUGINS it does no
 // harm to one that resets PYTHONPATH.
@@ -29,7 +29,8 @@ void OfferPytestPlugin(Invocation& invocation, const fs::path& scratch) {
   const fs::path folder = scratch / "python";
   const fs::path metadata = folder / fmt::format("{}-1.dist-info", kPlugin);
   fs::create_directories(metadata);
-  ReplaceFile(folder / fmt::format("{}.py", kPlugin), kPluginSource);
+  fs::create_directory(folder / kPlugin);
+  for (const auto& [name, text] : kPluginFiles) ReplaceFile(folder / kPlugin / name, text);
   ReplaceFile(metadata / "METADATA",
               fmt::format("Metadata-Version: 2.1\nName: {}\nVersion: 1\n", kPlugin));
   ReplaceFile(metadata / "entry_points.txt", fmt::format("[pytest11]\n{0} = {0}\n", kPlugin));

@@ -11,6 +11,8 @@
 
 namespace rankwatch {
 
+inline constexpr const char* kPlugin = "rankwatch_pytest";
+
 struct Invocation {
   std::vector<std::string> command;
   std::map<std::string, std::string> environment;

@@ -57,23 +57,30 @@ std::string LastWords::Of(const TrackedProcess& process) {
 
 std::string LastWords::OfWorker() const { return Ending(worker_.Tail()); }
 
-void LastWords::CollectDumpsIn(const std::filesystem::path& path) {
-  dumps_ = Fd::Open(path, O_RDWR | O_CREAT);
+void LastWords::CollectDumpsIn(const std::filesystem::path& folder) {
+  dumps_ = folder;
+  std::filesystem::create_directory(folder);
 }
 
-std::optional<FaulthandlerDump> LastWords::TakeDump(bool anywhere) {
-  const std::uint64_t size = RegularFileSize(dumps_.Get()).value_or(0);
-  if (size > dumps_read_) {
-    const std::string text = ReadAt(dumps_.Get(), dumps_read_, kMostOfAFile);
-    dumps_read_ = size;
-    pb::Notice notice;
-    notice.set_output(text);  // Where faulthandler would have put it.
-    uplink_.Send(notice);
-    return ParseFaulthandlerDump(ValidText(text));
-  }
-  if (!anywhere) return std::nullopt;
-  return ParseFaulthandlerDump(
-      TextTail(worker_.Tail(), std::exchange(worker_bytes_since_dump_, 0)));
+std::vector<pid_t> LastWords::DumpOwners() const { return NumberedEntries(dumps_); }
+
+std::optional<FaulthandlerDump> LastWords::TakeDump(pid_t pid) {
+  if (dumps_.empty()) return std::nullopt;
+  const std::filesystem::path file = dumps_ / std::to_string(pid);
+  const std::string text = ReadFile(file).value_or("");
+  std::error_code ignored;
+  std::filesystem::remove(file, ignored);
+  if (text.empty()) return std::nullopt;
+  pb::Notice notice;
+  notice.set_output(text);  // Where faulthandler would have put it.
+  uplink_.Send(notice);
+  return ParseFaulthandlerDump(ValidText(text));
+}
+
+std::optional<FaulthandlerDump> LastWords::FindDump(pid_t pid) {
+  const size_t fresh = std::exchange(worker_bytes_since_dump_, 0);
+  if (std::optional<FaulthandlerDump> dump = TakeDump(pid)) return dump;
+  return ParseFaulthandlerDump(TextTail(worker_.Tail(), fresh));
 }
 
 void LastWords::RecordKvLines(std::string_view lines, const TrackedProcess& process) {

@@ -30,12 +30,17 @@ class LastWords {
   std::string Of(const TrackedProcess& process);
   std::string OfWorker() const;
 
-  // Makes `path` the file that sessions point faulthandler at.
-  void CollectDumpsIn(const std::filesystem::path& path);
+  // Makes the folder in which Python processes keep a file for faulthandler, named by their pid.
+  void CollectDumpsIn(const std::filesystem::path& folder);
 
-  // The traceback that faulthandler wrote since the last call: in that file, or if `anywhere`, in
-  // the worker's output.
-  std::optional<FaulthandlerDump> TakeDump(bool anywhere);
+  // The processes that have such a file.
+  std::vector<pid_t> DumpOwners() const;
+
+  // The traceback in a process's file, which is then removed.
+  std::optional<FaulthandlerDump> TakeDump(pid_t pid);
+
+  // The same, or else one that the worker has printed since the last call.
+  std::optional<FaulthandlerDump> FindDump(pid_t pid);
 
  private:
   void RecordKvLines(std::string_view lines, const TrackedProcess& process);
@@ -45,8 +50,7 @@ class LastWords {
   KvScanner scanner_;
   Transcript worker_;
   size_t worker_bytes_since_dump_ = 0;
-  Fd dumps_;
-  std::uint64_t dumps_read_ = 0;
+  std::filesystem::path dumps_;
 };
 
 }  // namespace rankwatch

@@ -59,7 +59,6 @@ void Lookout::TakeLastPythonStacks() {
   wanted.resize(std::min(wanted.size(), kMostDumps));
   // One at a time, and the others stopped, or the first death would move them.
   for (const ProcessRef& process : parts_.tree.All()) kill(process->pid, SIGSTOP);
-  parts_.words.TakeDump(true);
   for (const ProcessRef& process : wanted) {
     const rlimit no_core{};
     prlimit(process->pid, RLIMIT_CORE, &no_core, nullptr);
@@ -69,7 +68,7 @@ void Lookout::TakeLastPythonStacks() {
     do {
       parts_.let_run();
     } while (parts_.tree.Find(process->pid) && MonotonicNow() < deadline);
-    std::optional<FaulthandlerDump> dump = parts_.words.TakeDump(true);
+    std::optional<FaulthandlerDump> dump = parts_.words.FindDump(process->pid);
     if (!dump) continue;
     if (dump->current) dump->threads[*dump->current].set_tid(process->pid);
     pb::Event event;

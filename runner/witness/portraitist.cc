@@ -7,6 +7,7 @@
 #include "runner/os/signals.h"
 #include "runner/stack/frames.h"
 #include "runner/text/utf8.h"
+#include "runner/witness/framework.h"
 
 namespace rankwatch {
 namespace {
@@ -77,6 +78,10 @@ void ReadCommand(pid_t pid, google::protobuf::RepeatedPtrField<std::string>& out
   constexpr int kMostWords = 200;
   constexpr size_t kLongestWord = 4096;
   for (const std::string& word : ReadWords(pid, "cmdline")) {
+    if (word == kPlugin && !out.empty() && *out.rbegin() == "-p") {
+      out.RemoveLast();  // rankwatch's own addition.
+      continue;
+    }
     if (out.size() == kMostWords) return out.Add("…");
     out.Add(word.size() > kLongestWord ? TextHead(word, kLongestWord) + "…" : ValidText(word));
   }

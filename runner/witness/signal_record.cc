@@ -93,10 +93,12 @@ const ReceivedSignal* RememberSignal(TrackedProcess& process, pid_t tid, const s
   const auto earlier = std::ranges::find_if(
       process.received, [&](const ReceivedSignal& other) { return SamePlace(signal, other); });
   if (earlier != process.received.end()) {
+    // The kernel sends a second SIGSEGV, with no address, when the stack has no room for a handler.
+    const bool same_fault =
+        IsFault(info) && now - earlier->last_time < 10 * kSecond &&
+        (earlier->facts.address() == signal.facts.address() || info.si_code == SI_KERNEL);
     const bool again = earlier->number == signal.number &&
-                       (signal.facts.sender().relation() == pb::Sender::SELF ||
-                        (IsFault(info) && earlier->facts.address() == signal.facts.address() &&
-                         now - earlier->last_time < 10 * kSecond));
+                       (same_fault || signal.facts.sender().relation() == pb::Sender::SELF);
     if (again) {
       signal = *earlier;
       signal.last_time = now;

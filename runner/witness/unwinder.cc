@@ -84,17 +84,24 @@ void Unwinder::Attach(Elf* machine, pid_t pid) {
 std::vector<Unwinder::Step> Unwinder::Unwind(const Registers& registers) {
   const Step top{registers.ProgramCounter(), registers.StackPointer(), true};
   std::vector<Step> steps;
-  Registers start = registers;
-  // A call through a bad pointer leaves nothing to unwind by but the return address that it pushed.
-  if (!dwfl_addrmodule(dwfl_, top.program_counter)) {
-    if (const auto caller = read_(top.stack_pointer); caller && dwfl_addrmodule(dwfl_, *caller)) {
-      steps.push_back(top);
-      start = registers.AfterReturnTo(*caller - 1);
+  const auto unwind_from = [&](const Registers& start) {
+    start_ = &start;
+    dwfl_getthread_frames(dwfl_, Callbacks::kThread, AddStep, &steps);
+    start_ = nullptr;
+  };
+  const bool in_module = dwfl_addrmodule(dwfl_, top.program_counter) != nullptr;
+  if (in_module) unwind_from(registers);
+  // A call through a bad pointer, and the C library's clone(), leave nothing to unwind by but the
+  // return address on top of the stack.
+  if (steps.size() <= 1) {
+    const std::optional<std::uint64_t> caller = read_(top.stack_pointer);
+    if (caller && dwfl_addrmodule(dwfl_, *caller)) {
+      steps = {top};
+      unwind_from(registers.AfterReturnTo(*caller - 1));
+    } else if (!in_module) {
+      unwind_from(registers);  // Generated code may keep frame pointers.
     }
   }
-  start_ = &start;
-  dwfl_getthread_frames(dwfl_, Callbacks::kThread, AddStep, &steps);
-  start_ = nullptr;
   if (steps.empty()) steps.push_back(top);
   // What lies in no module at the far end is a wrong guess, not a frame.
   while (steps.size() > 1 && !steps.back().interrupted &&

@@ -1,13 +1,11 @@
 #include "runner/witness/watch.h"
 
-#include <fmt/format.h>
 #include <poll.h>
 #include <unistd.h>
 
-#include <system_error>
-
-#include "runner/os/program.h"
 #include "runner/text/utf8.h"
+#include "runner/witness/announcement.h"
+#include "runner/witness/conclusions.h"
 
 namespace rankwatch {
 namespace {
@@ -46,7 +44,8 @@ Launch Watch::Start() {
   Launch launch = ForkWorker(spec_, invocation_, Tracer::Seize);
   const ProcessRef first = tree_.Add(launch.pid, nullptr);
   first->plumbing = spec_.wireup();
-  for (const std::string& word : invocation_.command) first->last_seen.add_command(ValidText(word));
+  for (const std::string& word : spec_.entry().command())
+    first->last_seen.add_command(ValidText(word));
   if (launch.traced) tracer_.Follow(first, launch.pid);
   return launch;
 }
@@ -54,54 +53,24 @@ Launch Watch::Start() {
 WorkerLink::Setup Watch::LinkSetup() {
   WorkerLink::Setup setup{.socket = SocketIn(scratch_.Path()),
                           .find = [this](pid_t pid) { return scanner_.Adopt(pid); },
-                          .before_each_result = [this] { FindUnseenDeaths(); }};
+                          .before_each_result = std::bind_front(&Watch::LookAround, this)};
   if (spec_.selection().ByteSizeLong() > 0) *setup.welcome.mutable_selection() = spec_.selection();
   setup.welcome.set_in_step(spec_.in_step());
+  setup.welcome.set_acknowledges_results(!launch_.traced);
   if (!launch_.traced || !portraitist_.HasPySpy()) {
     const std::filesystem::path dumps = scratch_.Path() / "tracebacks";
     words_.CollectDumpsIn(dumps);
-    setup.welcome.set_faulthandler_file(dumps);
+    setup.welcome.set_traceback_folder(dumps);
   }
   return setup;
 }
 
-void Watch::Announce() {
-  pb::Event event;
-  pb::WorkerStarted& started = *event.mutable_worker_started();
-  started.set_rank(spec_.rank());
-  started.set_host(ValidText(HostName()));
-  started.set_pid(launch_.pid);
-  started.set_wireup(spec_.wireup());
-  started.set_tier(launch_.traced ? pb::Tier::trace : pb::Tier::passive);
-  *started.mutable_gpus() = spec_.gpus();
-  if (!launch_.traced) {
-    started.add_missing(
-        fmt::format("The witness is passive{}: it has no native stacks of deaths and no senders of "
-                    "signals, and "
-                    "can miss a short-lived process.",
-                    launch_.trace_error == 0
-                        ? ""
-                        : fmt::format(", since ptrace was refused ({})",
-                                      std::generic_category().message(launch_.trace_error))));
-  } else if (desk_.Descriptor() < 0) {
-    started.add_missing(
-        "The signal filter could not be installed: SIGKILL has no known sender, and debuggers and "
-        "LeakSanitizer cannot attach below the witness.");
-  }
-  if (!portraitist_.HasPySpy() && spec_.entry().framework() == pb::Framework::pytest) {
-    started.add_missing("py-spy was not found: Python stacks come from faulthandler alone.");
-  }
-  if (spec_.core_budget_bytes() > 0 && !CoreKeeper::Obstacle().empty()) {
-    started.add_missing(CoreKeeper::Obstacle());
-  }
-  uplink_.Record(std::move(event));
-  if (spec_.entry().framework() != pb::Framework::command || spec_.wireup()) return;
-  log_.Start(*log_.Open(*tree_.First(), Session::Kind::kCommand), spec_.entry().name(),
-             pb::Phase::call);
-}
-
 void Watch::Run() {
-  Announce();
+  uplink_.Record(Announcement(spec_, launch_, desk_.Descriptor() >= 0, portraitist_.HasPySpy()));
+  if (spec_.entry().framework() == pb::Framework::command && !spec_.wireup()) {
+    log_.Start(*log_.Open(*tree_.First(), Session::Kind::kCommand), spec_.entry().name(),
+               pb::Phase::call);
+  }
   launch_.Release();
   ForsakeInheritedDescriptors();
   unsetenv("DEBUGINFOD_URLS");  // Or libdw would ask the network while a process is held.
@@ -173,7 +142,7 @@ void Watch::Tick() {
   if (overran_ || first_ended_) return;
   if (const std::optional<SessionLog::Overrun> overrun = log_.FindOverrun()) {
     overran_ = true;
-    FindUnseenDeaths();
+    LookAround(*output_.Speaker());
     ProcessRef process = overrun->session ? tree_.Find(overrun->session->pid) : nullptr;
     if (!process) process = tree_.First();
     pb::Event event;
@@ -223,10 +192,11 @@ void Watch::CatchUp() {
   output_.Drain();
 }
 
-void Watch::FindUnseenDeaths() {
+void Watch::LookAround(const TrackedProcess& below) {
   if (launch_.traced || silent_) return;
   scanner_.CollectEnded();
-  coroner_.RecordUnseenCrash(*output_.Speaker());
+  scanner_.Scan();
+  coroner_.RecordUnseenCrashes(below);
 }
 
 void Watch::OnSignal(TrackedProcess& process, pid_t tid, const siginfo_t& info) {
@@ -256,10 +226,12 @@ void Watch::OnReaped(TrackedProcess& process, WaitStatus status) {
       return;
     }
     first_died_ = !status.Exited() || process.Whereabouts().in_session();
-    if (status.Exited()) FindUnseenDeaths();
+    if (status.Exited()) LookAround(*output_.Speaker());
     coroner_.OnGone(process, status);
-    if (spec_.listing() && status.Succeeded()) ConcludeListing();
-    if (status.Exited()) ConcludeCommand(status);
+    if (spec_.listing() && status.Succeeded()) {
+      ConcludeListing(ReadGtestListing(spec_, invocation_, scratch_.Path()), process, log_);
+    }
+    if (status.Exited()) ConcludeCommand(process, status, words_.OfWorker(), log_);
   }
   OnGone(process, status);
 }
@@ -280,40 +252,6 @@ void Watch::OnJobStop(TrackedProcess& process) {
 void Watch::OnFork() {
   link_.Drain();
   if (spec_.entry().framework() == pb::Framework::gtest) output_.Drain();
-}
-
-void Watch::ConcludeCommand(WaitStatus status) {
-  const auto& sessions = tree_.First()->sessions;
-  if (sessions.empty() || sessions.front()->kind != Session::Kind::kCommand) return;
-  Session& session = *sessions.front();
-  pb::TestFinished result;
-  result.add_tests(session.test);
-  result.set_duration_s(ToSeconds(MonotonicNow() - session.test_started));
-  if (!status.Succeeded()) {
-    result.set_result(pb::TestFinished::FAILED);
-    pb::TestFailed failure;
-    failure.add_tests(session.test);
-    failure.set_message(fmt::format("exited with status {}", status.ExitCode()));
-    failure.set_details(words_.OfWorker());
-    failure.set_phase(pb::Phase::call);
-    log_.Fail(session, std::move(failure));
-  }
-  log_.Finish(session, std::move(result));
-}
-
-void Watch::ConcludeListing() {
-  std::optional<GtestListing> listing = ReadGtestListing(spec_, invocation_, scratch_.Path());
-  if (!listing) return;
-  const std::shared_ptr<Session> session = log_.Open(*tree_.First(), Session::Kind::kGtest);
-  log_.Collected(*session, std::move(listing->tests));
-  for (const std::string& test : listing->disabled) {
-    pb::TestFinished result;
-    result.add_tests(test);
-    result.set_result(pb::TestFinished::SKIPPED);
-    result.set_skip_reason("disabled");
-    log_.Finish(*session, std::move(result));
-  }
-  log_.Close(*tree_.First(), *session, 0);
 }
 
 void Watch::AwaitLeftovers() {

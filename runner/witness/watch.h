@@ -30,7 +30,6 @@ class Watch : private Tracer::Observer {
 
   WorkerLink::Setup LinkSetup();
   Launch Start();
-  void Announce();
 
   // Waits for something to happen, at most until the next tick or for `patience`, and handles it.
   void Step(Nanos patience = kSecond);
@@ -39,11 +38,10 @@ class Watch : private Tracer::Observer {
   void Obey(const pb::Order& order);
   void ReadSignals();
   void CatchUp();
-  void FindUnseenDeaths();
+  // What a passive witness does in place of being told of births and deaths.
+  void LookAround(const TrackedProcess& below);
   void OnGone(TrackedProcess& process, std::optional<WaitStatus> status);
 
-  void ConcludeCommand(WaitStatus status);
-  void ConcludeListing();
   void AwaitLeftovers();
   void KillTree();
   void Linger();

@@ -136,10 +136,10 @@ void WorkerLink::HandleInSession(Connection& connection, pb::WorkerMessage& mess
       session.own_limit_set = MonotonicNow();
       return;
     case pb::WorkerMessage::kFailed:
-      setup_.before_each_result();
+      PrecedeResult(connection);
       return log_.Fail(session, std::move(*message.mutable_failed()));
     case pb::WorkerMessage::kFinished:
-      setup_.before_each_result();
+      PrecedeResult(connection);
       return log_.Finish(session, std::move(*message.mutable_finished()));
     case pb::WorkerMessage::kInterrupted:
       session.interruption = message.interrupted();
@@ -149,6 +149,12 @@ void WorkerLink::HandleInSession(Connection& connection, pb::WorkerMessage& mess
     default:
       return;
   }
+}
+
+void WorkerLink::PrecedeResult(const Connection& connection) const {
+  if (!setup_.welcome.acknowledges_results()) return;
+  setup_.before_each_result(*connection.process);
+  SendAll(connection.socket.Get(), "{}\n");
 }
 
 void WorkerLink::Greet(Connection& connection, const pb::WorkerMessage::Hello& hello) {

@@ -18,9 +18,10 @@ class WorkerLink {
  public:
   struct Setup {
     std::filesystem::path socket;
-    pb::Welcome welcome;                       // For an outermost session.
-    std::function<ProcessRef(pid_t)> find;     // Null for a stranger, who is turned away.
-    std::function<void()> before_each_result;  // The last moment to tie a death to its test.
+    pb::Welcome welcome;                    // For an outermost session.
+    std::function<ProcessRef(pid_t)> find;  // Null for a stranger, who is turned away.
+    // If the welcome asks to wait for it: the last moment to tie what happened to its test.
+    std::function<void(const TrackedProcess&)> before_each_result;
   };
 
   WorkerLink(Setup setup, SessionLog& log, LastWords& words, Uplink& uplink);
@@ -48,6 +49,7 @@ class WorkerLink {
   bool Read(Connection& connection);
   void Handle(Connection& connection, pb::WorkerMessage& message);
   void HandleInSession(Connection& connection, pb::WorkerMessage& message);
+  void PrecedeResult(const Connection& connection) const;
   void Greet(Connection& connection, const pb::WorkerMessage::Hello& hello);
   void HearCaptured(Connection& connection, const pb::WorkerMessage::Captured& captured);
 

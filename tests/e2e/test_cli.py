@@ -130,7 +130,7 @@ def test_show(rankwatch: Driver) -> None:
     crashed = rankwatch("show", run.file(""), VICTIM).stdout
     assert "WriteThroughNull" in crashed
     assert "faults.cc" in crashed
-    assert "outcomes.py::test_fails" not in crashed
+    assert "the alphabet is" not in crashed
 
     failed = rankwatch("show", run.file(""), "outcomes.py::test_fails").stdout
     assert "the alphabet is <broken> & odd" in failed

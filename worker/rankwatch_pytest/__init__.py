@@ -1,0 +1,39 @@
+"""Tells rankwatch's witness what a pytest session is doing.
+
+It runs in the user's own interpreter, so it needs only the standard library, and it starts no
+thread and sets no signal handler.
+
+PYTEST_DONT_REWRITE
+"""
+
+from __future__ import annotations
+
+import os
+
+import pytest
+
+from .last_words import LastWords
+from .link import Link
+from .progress import Progress
+from .selection import Selection
+from .tracebacks import Tracebacks
+
+
+# Last, so that pytest has already chosen where faulthandler writes.
+@pytest.hookimpl(trylast=True)
+def pytest_configure(config: pytest.Config) -> None:
+    path = os.environ.get("RANKWATCH_SOCKET")
+    if not path:
+        return
+    try:
+        link = Link(path, delegate=hasattr(config, "workerinput"))
+    except OSError:
+        return  # The witness reports an entry whose pytest it never heard from.
+    progress = Progress(config, link)
+    config.add_cleanup(progress.end)
+    config.pluginmanager.register(progress)
+    config.pluginmanager.register(LastWords(link))
+    if "selection" in link.welcome:
+        config.pluginmanager.register(Selection(link.welcome["selection"]))
+    if "tracebackFolder" in link.welcome:
+        config.add_cleanup(Tracebacks(link.welcome["tracebackFolder"]).end)

@@ -1,0 +1,155 @@
+"""Reports what is collected, what starts, and how it ends.
+
+PYTEST_DONT_REWRITE
+"""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import pytest
+
+from .link import Link, Message, clean
+from .reports import HookWrapper, failure, is_subtest, python_stack, skip_reason
+
+
+class Progress:
+    def __init__(self, config: pytest.Config, link: Link) -> None:
+        self._config = config
+        self._link = link
+        self._in_step = link.welcome.get("inStep", False)
+        self._acknowledged = link.welcome.get("acknowledgesResults", False)
+        self._collecting = ""
+        self._running: str | None = None
+        self._results: dict[str, Message] = {}
+        self._stack: list[Message] = []
+        self._own_limit = 0.0
+        self._exit_status = 0
+
+    def pytest_sessionstart(self) -> None:
+        root = os.path.relpath(self._config.rootpath, self._config.invocation_params.dir)
+        arguments = [clean(word) for word in self._config.getoption("file_or_dir", None) or ()]
+        self._link.send({"sessionStarted": {"arguments": arguments, "root": clean(root)}})
+
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        path = collector.nodeid.split("::")[0]
+        if path not in ("", ".", self._collecting):
+            self._collecting = path
+            self._link.send({"collecting": clean(path)})
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.passed:
+            return
+        name = self._name(report.nodeid, report.nodeid.split("::")[0], None)
+        finished: Message = {"tests": [name["id"]], "name": name}
+        if report.failed:
+            self._send_result({"failed": failure(report, "collection")})
+            finished["result"] = "FAILED"
+        else:
+            finished.update(result="SKIPPED", skipReason=skip_reason(report))
+        self._send_result({"finished": finished})
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> HookWrapper:
+        yield
+        tests = [self._name(item.nodeid, *item.location[:2]) for item in session.items]
+        most = self._config.getoption("maxfail", 0) or 0
+        self._link.send({"collected": {"tests": tests, "maxFailures": most}})
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtestloop(self) -> HookWrapper:
+        outcome = yield
+        if outcome.excinfo is None:
+            self._wait_for_gang()
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> HookWrapper:
+        self._wait_for_gang()
+        self._running = item.nodeid
+        self._link.send({"start": clean(item.nodeid)})
+        outcome = yield
+        if outcome.excinfo is None:
+            self._running = None
+            self._finish(item.nodeid)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> None:
+        self._stack = python_stack(call.excinfo) if call.excinfo else []
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if self._config.pluginmanager.has_plugin("dsession"):
+            return  # pytest-xdist's workers have reported this themselves.
+        result = self._results.setdefault(report.nodeid, {"result": "PASSED", "durationS": 0.0})
+        if report.failed:
+            result["result"] = "FAILED"
+            self._send_result({"failed": failure(report, report.when) | self._origin()})
+        if is_subtest(report):
+            return
+        result["durationS"] += report.duration
+        if report.skipped and result["result"] != "FAILED":
+            result.update(result="SKIPPED", skipReason=skip_reason(report))
+        if result["result"] == "FAILED":
+            result["output"] = clean(report.capstdout + report.capstderr + report.caplog)
+        if report.when == "teardown" and report.nodeid != self._running:
+            self._finish(report.nodeid)  # Some plugins run tests in a loop of their own.
+
+    @pytest.hookimpl(optionalhook=True, tryfirst=True)
+    def pytest_timeout_set_timer(self, settings: Any) -> None:
+        self._own_limit = float(settings.timeout)
+        self._link.send({"ownLimitS": self._own_limit})
+
+    @pytest.hookimpl(optionalhook=True, tryfirst=True)
+    def pytest_timeout_cancel_timer(self) -> None:
+        self._link.send({"ownLimitS": 0})
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        frames = [frame for frame in python_stack(excinfo) if "/_pytest/" not in frame["file"]]
+        place = " in {function} ({file}:{line})".format(**frames[0]) if frames else ""
+        self._link.send({"interrupted": clean(excinfo.exconly()) + place})
+
+    def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        self._link.send({"interrupted": "an internal error, " + clean(excinfo.exconly())})
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> HookWrapper:
+        yield
+        self._exit_status = int(session.exitstatus)
+
+    def end(self) -> None:
+        self._link.send({"sessionFinished": {"exitStatus": self._exit_status}})
+        self._link.close()
+
+    def _send_result(self, message: Message) -> None:
+        self._link.send(message, wait=self._acknowledged)
+
+    def _wait_for_gang(self) -> None:
+        if self._in_step:
+            self._link.send({"gate": True}, wait=True)
+
+    def _origin(self) -> Message:
+        """Says where the last exception came from, and whether pytest-timeout raised it."""
+        for depth, frame in enumerate(self._stack):
+            if frame["function"] == "timeout_sigalrm":
+                waiting = [f for f in self._stack[depth:] if f["file"] != frame["file"]]
+                return {"pythonStack": waiting, "passedLimitS": self._own_limit}
+        return {"pythonStack": self._stack}
+
+    def _finish(self, test: str) -> None:
+        unreported = {"result": "SKIPPED", "skipReason": "pytest gave it no result"}
+        result = self._results.pop(test, unreported)
+        self._send_result({"finished": {"tests": [clean(test)], **result}})
+
+    def _name(self, test: str, file: str, line: int | None) -> Message:
+        """Names a test as pytest's --junitxml does."""
+        address, bracket, parameters = clean(test).partition("[")
+        path, *scopes = address.split("::")
+        names = [path.removesuffix(".py").replace("/", "."), *scopes]
+        prefix = self._config.getoption("junitprefix", None)
+        return {
+            "id": clean(test),
+            "classname": ".".join([prefix, *names[:-1]] if prefix else names[:-1]),
+            "name": names[-1] + bracket + parameters,
+            "file": clean(file),
+            "line": line or 0,
+        }

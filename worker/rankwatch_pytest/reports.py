@@ -1,0 +1,47 @@
+"""pytest's reports and exceptions as parts of messages.
+
+PYTEST_DONT_REWRITE
+"""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from traceback import walk_tb
+from typing import Any
+
+import pytest
+
+from .link import Message, clean
+
+HookWrapper = Generator[None, Any, None]
+
+
+def is_subtest(report: pytest.TestReport) -> bool:
+    return hasattr(report, "context")
+
+
+def python_stack(excinfo: pytest.ExceptionInfo[BaseException]) -> list[Message]:
+    """Returns the frames of an exception, innermost first."""
+    return [
+        {"function": clean(code.co_name), "file": clean(code.co_filename), "line": line or 0}
+        for code, line in ((frame.f_code, line) for frame, line in walk_tb(excinfo.tb))
+    ][:-257:-1]
+
+
+def skip_reason(report: pytest.TestReport | pytest.CollectReport) -> str:
+    if hasattr(report, "wasxfail"):
+        return clean(f"expected failure: {report.wasxfail}".removesuffix(": "))
+    reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else report.longrepr
+    return clean(reason).removeprefix("Skipped: ")
+
+
+def failure(report: pytest.TestReport | pytest.CollectReport, phase: str | None) -> Message:
+    crash = getattr(report.longrepr, "reprcrash", None)
+    details = clean(report.longreprtext)
+    message = clean(crash.message[:4000]) if crash else details.rstrip().rpartition("\n")[2]
+    return {
+        "tests": [clean(report.nodeid)],
+        "message": message,
+        "details": details,
+        "phase": phase,
+    }

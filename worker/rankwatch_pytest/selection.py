@@ -1,0 +1,77 @@
+"""Leaves out the tests that fall to other workers, or that ran before a worker died.
+
+PYTEST_DONT_REWRITE
+"""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+from .link import Message, clean
+
+
+def function_of(test: str) -> str:
+    return test.partition("[")[0]
+
+
+class Selection:
+    def __init__(self, selection: Message) -> None:
+        self._part = selection.get("part", {})
+        self._done = set(selection.get("done", ()))
+        self._earlier: list[str] = selection.get("collected", [])
+        self._fatal = set(selection.get("fatalCollectors", ()))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        config = session.config
+        fatal = {config.rootpath / collector for collector in self._fatal}
+
+        def is_fatal(argument: str) -> bool:
+            path = Path(os.path.abspath(config.invocation_params.dir / argument.split("::")[0]))
+            return not fatal.isdisjoint((path, *path.parents))
+
+        if fatal:
+            config.args[:] = [argument for argument in config.args if not is_fatal(argument)]
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> pytest.CollectReport | None:
+        if clean(collector.nodeid) in self._fatal:
+            return pytest.CollectReport(collector.nodeid, "passed", None, [])
+        return None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._restore_ids(session.items)
+        ids = {clean(item.nodeid) for item in session.items}
+        wanted = set(sorted(ids)[self._part.get("index", 0) :: self._part.get("count", 1)])
+        # A script may run several sessions, and only one of them was collected earlier.
+        if not set(map(function_of, ids)).isdisjoint(map(function_of, self._earlier)):
+            wanted = ids.intersection(self._earlier)
+        wanted -= self._done
+        if wanted != ids:
+            left_out = [item for item in session.items if clean(item.nodeid) not in wanted]
+            session.items[:] = [item for item in session.items if clean(item.nodeid) in wanted]
+            session.config.hook.pytest_deselected(items=left_out)
+
+    def _restore_ids(self, items: list[pytest.Item]) -> None:
+        """Parameters named by an address or a random number get their earlier ids, by position."""
+        earlier = set(self._earlier)
+        now = {clean(item.nodeid) for item in items}
+        vanished: dict[str, list[str]] = defaultdict(list)
+        for test in self._earlier:
+            if test not in now:
+                vanished[function_of(test)].append(test)
+        renamed: dict[str, list[pytest.Item]] = defaultdict(list)
+        for item in items:
+            if clean(item.nodeid) not in earlier:
+                renamed[function_of(clean(item.nodeid))].append(item)
+        for function, tests in vanished.items():
+            if len(renamed[function]) == len(tests):
+                for item, test in zip(renamed[function], tests):
+                    item._nodeid = test  # type: ignore[attr-defined]
