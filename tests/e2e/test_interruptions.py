@@ -3,11 +3,13 @@
 import os
 import signal
 import time
+from collections.abc import Sequence
+from pathlib import Path
 
 import pytest
 import steady_suite
-from driver import BINARY, Driver, Run, Started, wait_until
-from hosts import LOGIN, Hosts
+from driver import BINARY, Driver, Run, Started, Word, wait_until, words_of
+from hosts import LOGIN, NAMES, Hosts
 from launchers import BATCH_LAUNCHERS, Job, agent_on, batch_run, mpirun, noting, srun, write_suite
 from slurm import Slurm
 from steady_suite import PARTS, TESTS_PER_PART, all_wait, long_test, starts
@@ -15,7 +17,7 @@ from steady_suite import PARTS, TESTS_PER_PART, all_wait, long_test, starts
 LONG_TESTS = [long_test(part) for part in PARTS]
 
 
-def waiting(rankwatch: Driver, *options: str, under: object = ()) -> Started:
+def waiting(rankwatch: Driver, *options: str, under: Sequence[Word]) -> Started:
     started = rankwatch.start("run", *options, steady_suite.write(rankwatch), under=under)
     started.wait_until(lambda: all_wait(rankwatch), "every part was in its last test")
     return started
@@ -25,6 +27,10 @@ def waiting_job(rankwatch: Driver, slurm: Slurm, launcher: str, *options: str) -
     job = batch_run(rankwatch, slurm, launcher, steady_suite.write(rankwatch), options=options)
     wait_until(lambda: all_wait(rankwatch), "every part to be in its last test")
     return job
+
+
+def resume(rankwatch: Driver, folder: Path) -> Run:
+    return rankwatch.start_bare(BINARY, "run", "--resume", folder, folder=folder).finish()
 
 
 def so_far(started: Started) -> Run:
@@ -124,6 +130,40 @@ def test_others_finish_the_suite_without_a_killed_agent(rankwatch: Driver, hosts
     rankwatch.assert_no_process_left()
     assert (run.causes, run.report["exit_status"]) == (["lost_agent"], 3)
     assert not_passed(run) == {long_test(part): "not_run"}
+    assert f"cut short: {long_test(part)}" in run.finding["evidence"]
+
+    resumed = resume(rankwatch, run.folder)
+    assert (resumed.status, not_passed(resumed)) == (0, {})
+
+
+def test_peers_of_a_killed_agents_rank_are_not_blamed(
+    rankwatch: Driver, hosts: Hosts, each_mpi: str
+) -> None:
+    script = "touch up.$RANK; until [ -e peer_is_gone ]; do sleep 0.01; done; kill -ABRT $$"
+    under = mpirun(rankwatch, hosts)
+    started = rankwatch.start("run", "--ranks=3", "--", "sh", "-c", script, under=under)
+    started.wait_until(lambda: len(list(rankwatch.directory.glob("up.*"))) == 3, "the ranks ran")
+    os.kill(agent_on(rankwatch, hosts, "h2"), signal.SIGKILL)
+    rankwatch.write({"peer_is_gone": ""})
+    run = started.finish()
+    rankwatch.assert_no_process_left()
+    assert rankwatch("report", run.folder).status == 0
+    assert list(run.outcomes.values()) == ["not_run"]
+    # Whether the loss is certain depends on how long mpirun leaves the coordinator.
+    assert run.causes in (["lost_agent"], ["launcher_kill"])
+    assert each_mpi != "system" or "agent 1 on h2" in words_of(run.finding)
+
+
+def test_suspended_job_loses_no_agent(rankwatch: Driver, hosts: Hosts) -> None:
+    started = waiting(rankwatch, under=mpirun(rankwatch, hosts))
+    agents = [agent_on(rankwatch, hosts, name) for name in NAMES]
+    for agent in agents:
+        os.kill(agent, signal.SIGSTOP)
+    time.sleep(8)
+    for agent in agents:
+        os.kill(agent, signal.SIGCONT)
+    steady_suite.release(rankwatch)
+    assert started.finish().status == 0
 
 
 def test_host_that_drops_off_the_network(rankwatch: Driver, slurm: Slurm) -> None:
@@ -151,9 +191,10 @@ def test_resume_runs_what_is_left(rankwatch: Driver, name: str) -> None:
     rankwatch.assert_no_process_left()
 
     steady_suite.release(rankwatch)
-    run = rankwatch.start_bare(
-        BINARY, "run", "--resume", started.folder, folder=started.folder
-    ).finish()
+    [journal] = started.folder.glob("journals/*.journal")
+    with journal.open("ab") as cut_off:
+        cut_off.write(b"RWJ\n\x40")
+    run = resume(rankwatch, started.folder)
     assert (run.status, run.report["complete"]) == (1, True)
     assert (not_passed(run), len(run.outcomes)) == ({"crash": "crashed"}, TESTS_PER_PART + 2)
     assert [found["cause"] for found in run.findings if found["severity"] == "error"] == [
@@ -184,6 +225,7 @@ def test_resume_refuses_what_it_cannot_carry_on(rankwatch: Driver) -> None:
     watched = rankwatch.exec("--", "true")
     assert rankwatch("run", "--resume", watched.folder).status == 2
     assert rankwatch("run", "--resume", rankwatch.directory).status == 2
-    assert (
-        rankwatch("run", "--resume", rankwatch.run("--", "true").folder, "--", "true").status == 2
-    )
+    folder = rankwatch.run("--", "true").folder
+    assert rankwatch("run", "--resume", folder, "--", "false").status == 2
+    assert rankwatch("run", "--resume", folder, "--timeout", "1s").status == 2
+    assert rankwatch("run", "--resume", folder, "--", "true").status == 0

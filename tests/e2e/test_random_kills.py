@@ -5,6 +5,7 @@ import random
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,10 @@ def twin(rankwatch: Driver, scratch: Path) -> Driver:
     return driver
 
 
+def victim(seed: int) -> str:
+    return random.Random(seed).choice(["h2", "h3"])
+
+
 def kill_at_random(rankwatch: Driver, slurm: Slurm, kill: str, seed: int) -> Run:
     chance = random.Random(f"{kill} {seed}")
     launcher = list(BATCH_LAUNCHERS)[seed % 2]
@@ -47,7 +52,9 @@ def kill_at_random(rankwatch: Driver, slurm: Slurm, kill: str, seed: int) -> Run
     if kill == "scancel":
         started = batch_run(rankwatch, slurm, launcher, suite)
     else:
-        under = srun(rankwatch, slurm) if launcher == "srun" else mpirun(rankwatch, slurm.hosts)
+        # Plain srun leaves the survivors to notice for themselves, which takes many seconds.
+        step = srun(rankwatch, slurm, f"--kill-on-bad-exit={int(seed >= AT_ONCE)}")
+        under = step if launcher == "srun" else mpirun(rankwatch, slurm.hosts)
         started = rankwatch.start("run", suite, under=under)
 
     # A moment is a number of started tests and a delay, so a slow machine covers the same ground.
@@ -61,7 +68,7 @@ def kill_at_random(rankwatch: Driver, slurm: Slurm, kill: str, seed: int) -> Run
     elif kill == "sigterm_to_launcher":
         started.process.terminate()
     else:
-        host = "h1" if kill == "sigkill_of_coordinator" else chance.choice(["h2", "h3"])
+        host = "h1" if kill == "sigkill_of_coordinator" else victim(seed)
         os.kill(agent_on(rankwatch, slurm.hosts, host), signal.SIGKILL)
     if kill == "sigkill_of_agent":
         steady_suite.release(rankwatch)
@@ -78,11 +85,13 @@ def trial(rankwatch: Driver, slurm: Slurm, kill: str, seed: int) -> None:
     assert steady_suite.is_red(run)
     assert set(run.causes) <= CAUSES[kill]
     assert kill != "scancel" or run.causes == ["launcher_kill"]
+    lost = {found["host"] for found in run.findings if found["cause"] == "lost_agent"}
+    assert lost <= {victim(seed), ""}  # An agent that died before its hello has no host.
     assert set(run.outcomes.values()) <= {"passed", "not_run"}
     for part in PARTS:
-        # A test has finished if the next one has started.
-        for test, _ in steady_suite.starts(rankwatch, part)[:-1]:
-            assert run.outcomes.get(test) == "passed", test
+        # A test has finished if the next one has started on the same host.
+        for (test, host), (_, next_host) in pairwise(steady_suite.starts(rankwatch, part)):
+            assert host != next_host or run.outcomes.get(test) == "passed", test
 
 
 @pytest.mark.parametrize("kill", CAUSES)

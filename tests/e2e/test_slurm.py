@@ -61,11 +61,10 @@ def test_slurms_variables_are_removed_unless_kept(rankwatch: Driver, slurm: Slur
         rankwatch, plain=noting("plain"), kept=noting("kept", keep_env=["SLURM_JOB_I*"])
     )
     assert rankwatch.run(suite, under=srun(rankwatch, slurm)).status == 0
-    for entry, expected in {"plain": [], "kept": ["SLURM_JOB_ID"]}.items():
+    for entry, expected in {"plain": set(), "kept": {"SLURM_JOB_ID"}}.items():
         [place] = places(rankwatch, entry)
-        assert [name for name in place["environment"] if name.startswith(("SLURM", "PMI"))] == (
-            expected
-        )
+        found = {name for name in place["environment"] if name.startswith(("SLURM", "PMI"))}
+        assert found == {"SLURM_CONF"} | expected
 
 
 def test_batch_script_without_a_launcher_keeps_its_variables(
