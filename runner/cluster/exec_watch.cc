@@ -39,6 +39,26 @@ Nanos OffsetOfFolderClock(const std::filesystem::path& own_file) {
   return stamp - MonotonicNow();
 }
 
+std::string JournalName(int rank) { return fmt::format("rank-{:04}", rank); }
+
+// A rank's script may run one command after another under exec; each gets a folder of its own.
+RunFolder FolderOfRank(const std::optional<std::filesystem::path>& out,
+                       const std::optional<Launcher>& launcher) {
+  if (!launcher || launcher->size == 1) return RunFolder::Create(out);
+  for (int turn = 0;; ++turn) {
+    RunFolder folder = RunFolder::Create(out, fmt::format("{}/{}", launcher->job, turn));
+    if (!std::filesystem::exists(folder.Journal(JournalName(launcher->rank)))) return folder;
+  }
+}
+
+// A command may take a signal in its stride, and end for a reason of its own later.
+bool EndedBecauseOf(const pb::Event& interruption, const pb::WorkerEnded& end, Nanos now) {
+  constexpr Nanos kLongestShutdown = 30 * kSecond;
+  if (end.fatal_signal() == interruption.run_interrupted().signal()) return true;
+  return (end.exit_code() != 0 || end.fatal_signal() == "SIGKILL") &&
+         now - interruption.time_ns() < kLongestShutdown;
+}
+
 void TakeDefaultAction(int number) {
   const std::vector<int> blocked = BlockedSignals();
   std::vector<int> without = blocked;
@@ -65,12 +85,11 @@ ExecWatch::ExecWatch(const pb::Plan& plan, const std::optional<std::filesystem::
       signals_(kPassedOn),
       rank_(inheritance_.launcher ? inheritance_.launcher->rank : 0),
       ranks_(inheritance_.launcher ? inheritance_.launcher->size : 1),
-      folder_(RunFolder::Create(out, ranks_ > 1 ? inheritance_.launcher->job : "")),
+      folder_(FolderOfRank(out, inheritance_.launcher)),
       folder_is_default_(!out),
-      journal_(folder_.Journal(fmt::format("rank-{:04}", rank_))),
-      clock_offset_(ranks_ > 1
-                        ? OffsetOfFolderClock(folder_.Journal(fmt::format("rank-{:04}", rank_)))
-                        : WallNow() - MonotonicNow()) {}
+      journal_(folder_.Journal(JournalName(rank_))),
+      clock_offset_(ranks_ > 1 ? OffsetOfFolderClock(folder_.Journal(JournalName(rank_)))
+                               : WallNow() - MonotonicNow()) {}
 
 int ExecWatch::Run() {
   Begin();
@@ -145,11 +164,17 @@ void ExecWatch::Begin() {
 }
 
 void ExecWatch::Hear(const pb::Notice& notice) {
-  if (notice.has_stopped_by()) TakeDefaultAction(notice.stopped_by());
+  if (notice.has_stopped_by()) {
+    // Whoever stops just the command continues just the command, unless a shell's job control does.
+    ReadSignals();
+    const bool by_terminal = notice.stopped_by() != SIGSTOP && Fd::Open("/dev/tty", O_RDONLY);
+    if (std::exchange(asked_to_stop_, false) || by_terminal) TakeDefaultAction(notice.stopped_by());
+  }
   if (!notice.has_event()) return;
   pb::Event event = notice.event();
   event.set_gang(1);
   event.set_worker(rank_ + 1);
+  if (event.has_ending()) own_deaths_.insert(event.ending().process().pid());
   if (event.has_worker_ended()) end_ = event.worker_ended();
   pb::Order order;
   if (event.has_time_limit_passed()) {
@@ -167,19 +192,21 @@ void ExecWatch::Hear(const pb::Notice& notice) {
 void ExecWatch::ReadSignals() {
   while (const std::optional<signalfd_siginfo> signal = signals_.Take()) {
     const auto number = static_cast<int>(signal->ssi_signo);
-    if (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT) {
+    const bool ends =
+        number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+    if (DefaultActionOf(number) == DefaultAction::kStop) asked_to_stop_ = true;
+    if (ends && !IgnoresSignal(number)) {
       interruption_ = InterruptionBy(*signal, Now());
     }
     pb::Order order;
     order.set_forward_signal(number);
+    order.set_sender(static_cast<pid_t>(signal->ssi_pid));
     if (static_cast<pid_t>(signal->ssi_pid) != getpid()) witness_->Send(order);
   }
 }
 
 pb::Report ExecWatch::Conclude() {
-  // A command may take a signal in its stride.
-  const bool succeeded = end_.has_exit_code() && end_.exit_code() == 0;
-  const bool cut_short = interruption_ && !succeeded;
+  const bool cut_short = interruption_ && EndedBecauseOf(*interruption_, end_, Now());
   if (cut_short) Record(*interruption_);
   pb::Event event;
   event.set_gang(1);
@@ -196,7 +223,9 @@ void ExecWatch::Show(const pb::Report& report) const {
   bool shown = false;
   for (const pb::Finding& finding : report.findings()) {
     // Each rank tells of its own.
-    if (IsEveryday(finding) || (ranks_ > 1 && finding.rank() != rank_)) continue;
+    const bool own = ranks_ == 1 || finding.rank() == rank_ ||
+                     (finding.host() == HostName() && own_deaths_.contains(finding.pid()));
+    if (IsEveryday(finding) || !own) continue;
     screen_.out << '\n' << FindingText(finding, screen_.style);
     shown = true;
   }

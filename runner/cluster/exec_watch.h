@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 
 #include "runner/cluster/scribe.h"
 #include "runner/cluster/station.h"
@@ -42,6 +43,8 @@ class ExecWatch {
   std::optional<WitnessProcess> witness_;
   std::optional<pb::Event> interruption_;
   pb::WorkerEnded end_;
+  std::set<pid_t> own_deaths_;
+  bool asked_to_stop_ = false;
   bool timed_out_ = false;
   bool reports_stale_ = false;
 };

@@ -24,11 +24,6 @@ constexpr Nanos kPatienceWithCoordinator = 20 * kSecond;
 constexpr Nanos kPatienceWithPlanning = 120 * kSecond;
 constexpr Nanos kPatienceAfterSignal = 3 * kSecond;
 
-bool IsIgnored(int signal) {
-  struct sigaction action{};
-  return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
-}
-
 }  // namespace
 
 Station::Station()
@@ -131,7 +126,7 @@ void Station::ReadSignals() {
   while (const std::optional<signalfd_siginfo> signal = signals_.Take()) {
     // A blocked signal is queued even when it is ignored, as under nohup.
     const auto number = static_cast<int>(signal->ssi_signo);
-    if (number == SIGPIPE || IsIgnored(number) || std::exchange(interrupted_, true)) continue;
+    if (number == SIGPIPE || IgnoresSignal(number) || std::exchange(interrupted_, true)) continue;
     pb::Notice notice;
     *notice.mutable_event() = InterruptionBy(*signal, agent_.Now());
     Tell(notice);

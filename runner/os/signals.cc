@@ -1,6 +1,7 @@
 #include "runner/os/signals.h"
 
 #include <fmt/format.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -71,6 +72,20 @@ std::vector<int> BlockedSignals() {
 void SetBlockedSignals(std::span<const int> signals) {
   const sigset_t mask = SetOf(signals);
   pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+}
+
+void SendSignalFor(pid_t sender, pid_t target, int signal) {
+  siginfo_t info{};
+  info.si_signo = signal;
+  info.si_code = SI_QUEUE;
+  info.si_pid = sender;
+  info.si_uid = getuid();
+  syscall(SYS_rt_sigqueueinfo, target, signal, &info);
+}
+
+bool IgnoresSignal(int signal) {
+  struct sigaction action{};
+  return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
 SignalQueue::SignalQueue(std::span<const int> signals) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sys/signalfd.h>
+#include <sys/types.h>
 
 #include <initializer_list>
 #include <optional>
@@ -27,6 +28,12 @@ DefaultAction DefaultActionOf(int signal);
 // The calling thread's mask.
 std::vector<int> BlockedSignals();
 void SetBlockedSignals(std::span<const int> signals);
+
+// Sends a signal that names `sender`, not the caller, as its origin.
+void SendSignalFor(pid_t sender, pid_t target, int signal);
+
+// Whether the calling process ignores it. A blocked signal is queued all the same.
+bool IgnoresSignal(int signal);
 
 // Blocks `signals` for good and queues them on a descriptor. Make it before any thread starts.
 class SignalQueue {

@@ -77,6 +77,14 @@ bool RunsPython(const pb::Process& process) {
   });
 }
 
+bool LacksPythonStacks(const pb::Process& process) {
+  const bool is_python = RunsPython(process) || (!process.command().empty() &&
+                                                 IsPythonModule(BaseName(process.command(0))));
+  return is_python && std::ranges::all_of(process.threads(), [](const pb::Thread& thread) {
+           return thread.python_stack().empty();
+         });
+}
+
 std::optional<int> CommunicationEntry(const Stack& stack) {
   std::optional<int> entry;
   for (int index = 0; index < stack.size(); ++index) {

@@ -22,6 +22,9 @@ bool IsDynamicLoader(std::string_view module);
 bool IsPythonModule(std::string_view module);
 bool RunsPython(const pb::Process& process);
 
+// Whether it runs Python, by its modules or its command, and no thread has a Python stack.
+bool LacksPythonStacks(const pb::Process& process);
+
 // The index of the frame at which a stack enters MPI, NCCL, Gloo or their transports.
 std::optional<int> CommunicationEntry(const Stack& stack);
 

@@ -40,15 +40,22 @@ bool Follows(const Incident& later, const Incident& root) {
   const bool takes_gang_down =
       root.ends_worker && (root.worker != later.worker || IsAbove(later, root));
   const bool same_test =
-      root.Tests().empty() == later.Tests().empty() &&
-      (StartsWith(root.Tests(), later.Tests()) || StartsWith(later.Tests(), root.Tests()));
+      root.Tests().empty() || later.Tests().empty()
+          ? root.Tests().empty() == later.Tests().empty() &&
+                root.process.whereabouts().phase() == later.process.whereabouts().phase()
+          : StartsWith(root.Tests(), later.Tests()) || StartsWith(later.Tests(), root.Tests());
   if (!takes_gang_down && !same_test) return false;
   // Ranks run the same code, and so meet the same bug.
   if (!later.IsHang() && SignatureOf(later) == SignatureOf(root) && root.ending &&
       root.ending->traced())
     return true;
   const bool was_there = later.worker != root.worker || later.process.started_ns() <= root.time;
-  return IsReaction(later) && was_there && AreLinked(root, later);
+  // Ranks wait long for each other. A program that outlives a mere helper by a minute has got over
+  // it.
+  constexpr double kGotOverS = 60;
+  const bool got_over = !root.ends_worker && !root.process.has_rank() && !later.IsHang() &&
+                        Seconds(later.time - root.time) > kGotOverS;
+  return !got_over && IsReaction(later) && was_there && AreLinked(root, later);
 }
 
 // Without tracing a death is seen only after the peers have felt it, and they may be seen first.

@@ -28,6 +28,7 @@ void GangRecord::Add(const pb::Event& event) {
       return;
     case pb::Event::kSessionStarted:
       session = event.session_started();
+      workers[event.worker()].session_status.reset();  // A script may run several.
       workers[event.worker()].heard = true;
       return;
     case pb::Event::kSessionFinished:

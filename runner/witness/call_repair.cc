@@ -1,5 +1,6 @@
 #include "runner/witness/call_repair.h"
 
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
@@ -48,7 +49,8 @@ void CallRepair::AtInterruption(pid_t tid, const std::function<bool()>& unnotice
   const bool failed = call->Result() == -EINTR && call->Syscall() != SYS_close;
   if (!failed && !IsShortWrite(*call)) return;
   const Nanos earlier_deadline = std::exchange(deadline_, 0);
-  if (!unnoticed()) return;
+  // The refusal raises a signal too, and that must not bring the write round again.
+  if (std::exchange(refused_, false) || !unnoticed()) return;
 
   Registers rest = *call;
   if (!failed) {
@@ -69,14 +71,25 @@ void CallRepair::AtInterruption(pid_t tid, const std::function<bool()>& unnotice
   }
 }
 
+void CallRepair::NameTracer(pid_t tid, pid_t tracer) {
+  const std::optional<Registers> born = Registers::OfThread(tid);
+  if (!born || born->Syscall() < 0) return;
+  Registers call = *born;
+  call.SetSyscall(SYS_prctl);
+  call.SetArgument(0, PR_SET_PTRACER);
+  call.SetArgument(1, tracer);
+  Repeat(tid, *born, call);
+}
+
 void CallRepair::AtSyscallStop(pid_t tid) {
   if (!std::exchange(entered_, true)) return;
   const std::optional<Registers> now = Registers::OfThread(tid);
-  if (now && original_) {
+  if (now && original_ && now->Syscall() == original_->Syscall()) {
     const std::int64_t result = now->Result();
     original_->SetResult(
         IsWrite(*original_) ? original_->Result() + std::max<std::int64_t>(result, 0) : result);
     if (result != -EINTR) deadline_ = 0;
+    refused_ = IsWrite(*original_) && (result == -EPIPE || result == -EFBIG);
   }
   Abandon(tid);
 }

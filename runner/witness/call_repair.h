@@ -26,6 +26,9 @@ class CallRepair {
   // have slept through it.
   void AtInterruption(pid_t tid, const std::function<bool()>& unnoticed);
 
+  // By the same means makes a new process, at its first stop, call prctl(PR_SET_PTRACER, tracer).
+  void NameTracer(pid_t tid, pid_t tracer);
+
   // While true, resume the thread with PTRACE_SYSCALL and report those stops here.
   bool Active() const { return original_.has_value(); }
   void AtSyscallStop(pid_t tid);
@@ -38,7 +41,8 @@ class CallRepair {
 
   std::optional<Registers> original_;  // As the interrupted call left them.
   bool entered_ = false;
-  Nanos deadline_ = 0;  // Of an epoll_wait that has been interrupted before.
+  bool refused_ = false;  // The rest of a write met a closed pipe or a limit.
+  Nanos deadline_ = 0;    // Of an epoll_wait that has been interrupted before.
 };
 
 }  // namespace rankwatch

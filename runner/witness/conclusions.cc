@@ -4,13 +4,28 @@
 
 namespace rankwatch {
 
-void ConcludeCommand(TrackedProcess& process, WaitStatus status, const std::string& output,
-                     SessionLog& log) {
+void StartLoneTest(const pb::WorkerSpec& spec, const Invocation& invocation,
+                   TrackedProcess& process, SessionLog& log) {
+  const auto guard = invocation.environment.find(kExitGuardVariable);
+  const bool is_command = spec.entry().framework() == pb::Framework::command;
+  const bool is_rank = spec.entry().ranks() > 1 && spec.known_tests_size() == 1;
+  if (spec.wireup() || (!is_command && !is_rank)) return;
+  Session& session = *log.Open(process, Session::Kind::kCommand);
+  if (is_rank) session.exit_guard = guard->second;
+  log.Start(session, is_rank ? spec.known_tests(0).id() : spec.entry().name(), pb::Phase::call);
+}
+
+void ConcludeLoneTest(const pb::WorkerSpec& spec, TrackedProcess& process, WaitStatus status,
+                      const std::string& output, SessionLog& log) {
   const auto& sessions = process.sessions;
   if (sessions.empty() || sessions.front()->kind != Session::Kind::kCommand) return;
   Session& session = *sessions.front();
+  if (session.IsUnderWay()) return;
+  const bool is_rank = !session.exit_guard.empty();
   pb::TestFinished result;
   result.add_tests(session.test);
+  // The status does not tell a pass from a skip, so a silent rank leaves that to rank 0.
+  if (is_rank && spec.rank() > 0) result.set_result(pb::TestFinished::SKIPPED);
   result.set_duration_s(ToSeconds(MonotonicNow() - session.test_started));
   if (!status.Succeeded()) {
     result.set_result(pb::TestFinished::FAILED);
@@ -22,6 +37,7 @@ void ConcludeCommand(TrackedProcess& process, WaitStatus status, const std::stri
     log.Fail(session, std::move(failure));
   }
   log.Finish(session, std::move(result));
+  if (is_rank) log.Close(process, session, status.ExitCode());
 }
 
 void ConcludeListing(std::optional<GtestListing> listing, TrackedProcess& process,

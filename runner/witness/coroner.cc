@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -222,7 +223,7 @@ pb::Ending Coroner::Examine(TrackedProcess& process, WaitStatus status,
   Portraitist::Wish wish{.as_at = first};
   if (short_of_time) wish.python_patience = 3 * kSecond;
   *ending.mutable_process() = parts_.portraitist.Portrait(process, wish);
-  if (!parts_.portraitist.HasPySpy()) {
+  if (LacksPythonStacks(ending.process())) {
     if (const auto dump = parts_.words.FindDump(process.pid)) AddDump(*dump, ending);
   }
   AddSurvivors(process, ending);
@@ -233,7 +234,10 @@ pb::Ending Coroner::Outline(TrackedProcess& process, std::optional<WaitStatus> s
   pb::Ending ending;
   *ending.mutable_process() = parts_.portraitist.Sketch(process);
   process.memory.Describe(*ending.mutable_process()->mutable_memory());
-  ending.set_senders_seen(senders_seen_);
+  // In another pid namespace the filter sees pids that mean nothing here.
+  const std::string space = ReadLink(process.pid, "ns/pid");
+  ending.set_senders_seen(senders_seen_ &&
+                          (space.empty() || space == ReadLink(getpid(), "ns/pid")));
   if (status && status->Exited()) ending.set_exit_code(status->ExitCode());
   if (status && !status->Exited()) ending.set_fatal_signal(SignalName(status->FatalSignal()));
   return ending;

@@ -52,6 +52,7 @@ void PrepareGtest(const pb::WorkerSpec& spec, Invocation& invocation, const fs::
     invocation.command.emplace_back("--gtest_list_tests");
     invocation.command.push_back("--gtest_output=xml:" + (scratch / kListing).string());
   } else if (!spec.unfiltered()) {
+    if (spec.entry().ranks() > 1) invocation.environment[kExitGuardVariable] = scratch / "running";
     std::string filter;
     for (const pb::TestName& test : spec.known_tests()) filter += test.id() + ":";
     if (!filter.empty()) filter.pop_back();

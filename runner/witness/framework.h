@@ -12,6 +12,7 @@
 namespace rankwatch {
 
 inline constexpr const char* kPlugin = "rankwatch_pytest";
+inline constexpr const char* kExitGuardVariable = "TEST_PREMATURE_EXIT_FILE";
 
 struct Invocation {
   std::vector<std::string> command;

@@ -29,7 +29,7 @@ GtestLines::GtestLines(const pb::WorkerSpec& spec, TrackedProcess& process, Sess
 
 bool GtestLines::Read(std::string_view line) {
   static const LazyRE2 kColour = {R"(\x1b\[[0-9;]*m)"};
-  const bool in_test = session_ && session_->in_test;
+  const bool in_test = session_ && session_->in_test && !awaits_run_line_;
   if (line.find("] ") == std::string_view::npos) {
     if (in_test) text_.Append(line);
     return false;
@@ -49,14 +49,17 @@ bool GtestLines::ReadBetweenTests(const std::string& line) {
   std::string name;
   if (!session_ || session_->finished) {
     if (!RE2::PartialMatch(line, *kOpening)) return false;
-    session_ = log_.Open(process_, Session::Kind::kGtest);
+    const auto& open = process_.sessions;
+    awaits_run_line_ = !open.empty() && open.back()->kind == Session::Kind::kCommand;
+    session_ = awaits_run_line_ ? open.back() : log_.Open(process_, Session::Kind::kGtest);
+    session_->kind = Session::Kind::kGtest;
   } else if (RE2::PartialMatch(line, *kRun, &name) && tests_.contains(name)) {
     text_.ForgetTail();
-    log_.Start(*session_, name, pb::Phase::call);
+    if (!std::exchange(awaits_run_line_, false)) log_.Start(*session_, name, pb::Phase::call);
     return true;
   } else if (RE2::PartialMatch(line, *kSuite, &name) && first_of_suite_.contains(name)) {
     // SetUpTestSuite comes next, and like a pytest fixture it belongs to the first test.
-    log_.Prepare(*session_, first_of_suite_.at(name), pb::Phase::setup);
+    if (!awaits_run_line_) log_.Prepare(*session_, first_of_suite_.at(name), pb::Phase::setup);
   } else if (RE2::PartialMatch(line, *kClosing)) {
     log_.Close(process_, *session_, 0);
   }

@@ -29,6 +29,7 @@ class GtestLines {
   TrackedProcess& process_;
   SessionLog& log_;
   std::shared_ptr<Session> session_;
+  bool awaits_run_line_ = false;  // The test of a rank counts as started from the launch on.
   std::set<std::string> tests_;
   std::map<std::string, std::string> first_of_suite_;
   Transcript text_;  // Of the running test.

@@ -14,6 +14,7 @@
 #include "runner/os/signals.h"
 #include "runner/os/unix_socket.h"
 #include "runner/witness/signal_filter.h"
+#include "runner/witness/tracer.h"
 
 namespace rankwatch {
 namespace {
@@ -47,6 +48,7 @@ void Separate(const pb::WorkerSpec& spec, bool traced, int output) {
   if (!spec.transparent()) Separate(spec, tier == kTraced, output);
   // Without ptrace's EXITKILL this is all that ends the worker if its witness is killed.
   if (tier != kTraced) prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (OnlyAncestorsMayRead()) prctl(PR_SET_PTRACER, getppid());
   const Fd listener = tier == kTraced ? SignalFilter::Install() : Fd();
   SendAll(witness, "-", listener.Get());
   if (Receive(witness, true, tier) != Received::kSome) _exit(127);

@@ -6,20 +6,11 @@
 #include <algorithm>
 
 #include "runner/stack/frames.h"
-#include "runner/text/phrases.h"
 
 namespace rankwatch {
 namespace {
 
 constexpr int kMostPortraits = 256;
-
-bool LacksPythonStacks(const pb::Process& process) {
-  const bool is_python = RunsPython(process) || (!process.command().empty() &&
-                                                 IsPythonModule(BaseName(process.command(0))));
-  return is_python && std::ranges::all_of(process.threads(), [](const pb::Thread& thread) {
-           return thread.python_stack().empty();
-         });
-}
 
 }  // namespace
 

@@ -57,7 +57,7 @@ pb::Whereabouts TrackedProcess::Whereabouts() const {
   for (const auto& session : sessions) {
     where.set_role(std::max(where.role(), session->inner ? pb::Whereabouts::INNER_TEST_PROCESS
                                                          : pb::Whereabouts::TEST_PROCESS));
-    if (session->kind != Session::Kind::kCommand && !session->finished) where.set_in_session(true);
+    if (session->IsUnderWay()) where.set_in_session(true);
   }
   if (first && !plumbing) where.set_role(pb::Whereabouts::TEST_PROCESS);
   return where;

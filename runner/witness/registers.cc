@@ -81,6 +81,11 @@ Registers Registers::Only(std::uint64_t program_counter, std::uint64_t stack_poi
 
 void Registers::StoreInto(pid_t tid) const { ptrace(PTRACE_SETREGS, tid, nullptr, &raw_); }
 
+std::int64_t Registers::Syscall() const {
+  constexpr unsigned k64BitCode = 0x33;  // A 32-bit program numbers its calls otherwise.
+  return raw_.cs == k64BitCode ? static_cast<std::int64_t>(raw_.orig_rax) : -1;
+}
+
 std::uint64_t Registers::Argument(int index) const { return raw_.*kArguments.at(index); }
 
 void Registers::SetArgument(int index, std::uint64_t value) { raw_.*kArguments.at(index) = value; }

@@ -35,7 +35,8 @@ class Registers {
   std::uint64_t ThreadPointer() const { return raw_.fs_base; }
 
   // Of the system call that the thread is in or leaving; the number is -1 when there is none.
-  std::int64_t Syscall() const { return static_cast<std::int64_t>(raw_.orig_rax); }
+  std::int64_t Syscall() const;
+  void SetSyscall(std::int64_t number) { raw_.orig_rax = number; }
   std::int64_t Result() const { return static_cast<std::int64_t>(raw_.rax); }
   void SetResult(std::int64_t result) { raw_.rax = result; }
   std::uint64_t Argument(int index) const;

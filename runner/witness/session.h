@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <array>
+#include <filesystem>
 #include <memory>
 #include <string>
 
@@ -32,6 +33,9 @@ struct Session {
   bool delegate = false;  // It runs tests for `outer`.
   bool finished = false;
   bool at_gate = false;
+  // For a rank of GoogleTest that has printed no line so far, and so counts as a command: the file
+  // that GoogleTest keeps for as long as its tests run.
+  std::filesystem::path exit_guard;
 
   std::string test;  // Or the file being collected. Empty between tests.
   pb::Phase::Value phase = pb::Phase::startup;
@@ -44,6 +48,12 @@ struct Session {
   std::array<CaptureFile, 2> capture_files;
   int capture_round = 0;  // Rises each time that pytest empties the files.
   Transcript captured;    // Since the test started.
+
+  // Whether an exit now would be an early one.
+  bool IsUnderWay() const {
+    std::error_code error;
+    return !finished && (kind != Kind::kCommand || std::filesystem::exists(exit_guard, error));
+  }
 
   // The running tests of this session and those around it, outermost first.
   google::protobuf::RepeatedPtrField<std::string> Tests() const {

@@ -63,8 +63,9 @@ pid_t PidOfDescriptor(pid_t holder, int fd) {
 }  // namespace
 
 Fd SignalFilter::Install() {
-  constexpr unsigned kApiWithNotifications = 5;
-  if (seccomp_api_get() < kApiWithNotifications) return {};
+  constexpr unsigned kLinux57 =
+      6;  // The first level at which a held call can surely be let through.
+  if (seccomp_api_get() < kLinux57) return {};
   const std::unique_ptr<void, decltype(&seccomp_release)> filter(seccomp_init(SCMP_ACT_ALLOW),
                                                                  &seccomp_release);
   seccomp_attr_set(filter.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ALLOW);

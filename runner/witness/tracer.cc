@@ -28,6 +28,10 @@ bool IsIgnored(pid_t tid, int signal) {
 
 }  // namespace
 
+bool OnlyAncestorsMayRead() {
+  return ReadFile("/proc/sys/kernel/yama/ptrace_scope").value_or("").starts_with('1');
+}
+
 bool Tracer::Seize(pid_t tid) {
   constexpr int kOptions = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE |
                            PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_EXITKILL |
@@ -36,7 +40,9 @@ bool Tracer::Seize(pid_t tid) {
 }
 
 void Tracer::Follow(const ProcessRef& process, pid_t tid) {
-  threads_[tid] = Thread{.process = process};
+  threads_[tid] =
+      Thread{.process = process,
+             .newborn = !process->traced && !process->first && !released_.contains(process)};
   process->traced = true;
 }
 
@@ -150,6 +156,7 @@ void Tracer::Handle(pid_t tid, WaitStatus status) {
   }
   Thread& thread = found->second;
   thread.stopped = true;
+  if (status.PtraceEvent() != PTRACE_EVENT_STOP) thread.newborn = false;
   if (status.PtraceEvent() != 0) return HandleEvent(tid, thread, status);
   if (status.StopSignal() != kSyscallStop) return Resume(tid, HandleSignal(tid, thread));
   thread.repair.AtSyscallStop(tid);
@@ -197,6 +204,8 @@ void Tracer::HandleEvent(pid_t tid, Thread& thread, WaitStatus status) {
       }
       process.stop_signal = 0;
       thread.repair.AtInterruption(tid, [] { return true; });
+      if (std::exchange(thread.newborn, false) && names_tracer_)
+        thread.repair.NameTracer(tid, getpid());
   }
   Resume(tid, 0);
 }

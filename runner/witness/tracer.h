@@ -14,6 +14,10 @@
 
 namespace rankwatch {
 
+// Whether Yama keeps all but its ancestors from a process's memory, as on Ubuntu. py-spy is the
+// witness's child, so each process must then name the witness, which admits its descendants too.
+bool OnlyAncestorsMayRead();
+
 // The only caller of waitpid for a worker's tree, and the one that attaches, stops and resumes.
 //
 // Every thread is seized, and stops only to fork, execute, exit or take a signal: never at ordinary
@@ -75,6 +79,7 @@ class Tracer {
     ProcessRef process;
     bool stopped = false;
     bool exiting = false;  // Past its exit stop: it will never stop again.
+    bool newborn = false;  // The first thread of a new process, before its first stop.
     CallRepair repair;
   };
 
@@ -103,6 +108,7 @@ class Tracer {
   std::set<pid_t> releasing_;
   bool more_waiting_ = false;
   bool childless_ = false;
+  bool names_tracer_ = OnlyAncestorsMayRead();
 };
 
 }  // namespace rankwatch

@@ -67,10 +67,7 @@ WorkerLink::Setup Watch::LinkSetup() {
 
 void Watch::Run() {
   uplink_.Record(Announcement(spec_, launch_, desk_.Descriptor() >= 0, portraitist_.HasPySpy()));
-  if (spec_.entry().framework() == pb::Framework::command && !spec_.wireup()) {
-    log_.Start(*log_.Open(*tree_.First(), Session::Kind::kCommand), spec_.entry().name(),
-               pb::Phase::call);
-  }
+  StartLoneTest(spec_, invocation_, *tree_.First(), log_);
   launch_.Release();
   ForsakeInheritedDescriptors();
   unsetenv("DEBUGINFOD_URLS");  // Or libdw would ask the network while a process is held.
@@ -176,7 +173,9 @@ void Watch::Obey(const pb::Order& order) {
     // A signal to the whole group has reached the worker already, and the witness too.
     ReadSignals();
     const auto own = own_signals_.extract(order.forward_signal());
-    if (!own || MonotonicNow() - own.mapped() > kSecond) kill(launch_.pid, order.forward_signal());
+    if (!own || MonotonicNow() - own.mapped() > kSecond) {
+      SendSignalFor(order.sender(), launch_.pid, order.forward_signal());
+    }
     tracer_.HandleWaits();
   }
 }
@@ -231,7 +230,7 @@ void Watch::OnReaped(TrackedProcess& process, WaitStatus status) {
     if (spec_.listing() && status.Succeeded()) {
       ConcludeListing(ReadGtestListing(spec_, invocation_, scratch_.Path()), process, log_);
     }
-    if (status.Exited()) ConcludeCommand(process, status, words_.OfWorker(), log_);
+    if (status.Exited()) ConcludeLoneTest(spec_, process, status, words_.OfWorker(), log_);
   }
   OnGone(process, status);
 }

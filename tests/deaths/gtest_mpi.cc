@@ -1,8 +1,17 @@
 // A stock GoogleTest binary for a world of two ranks.
 #include <gtest/gtest.h>
 #include <mpi.h>
+#include <unistd.h>
+
+#include <cstdlib>
 
 namespace {
+
+int Rank() {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  return rank;
+}
 
 int CountRanks() {
   int count = 1;
@@ -18,11 +27,17 @@ void PackShard() {
 TEST(First, Passes) { EXPECT_EQ(CountRanks(), 2); }
 
 TEST(Dies, OnRankOne) {
-  int rank = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  if (rank == 1) PackShard();
+  if (Rank() == 1) PackShard();
   EXPECT_EQ(CountRanks(), 2);
 }
+
+TEST(Quits, OnRankOne) {
+  if (Rank() == 1) _exit(0);
+}
+
+TEST(Fails, OnRankOne) { EXPECT_NE(Rank(), 1); }
+
+TEST(Skips, Everywhere) { GTEST_SKIP(); }
 
 TEST(Last, Passes) { EXPECT_EQ(CountRanks(), 2); }
 
@@ -31,6 +46,10 @@ TEST(Last, Passes) { EXPECT_EQ(CountRanks(), 2); }
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   testing::InitGoogleTest(&argc, argv);
+  if (std::getenv("QUIET_PEERS") && Rank() > 0) {
+    testing::TestEventListeners& listeners = testing::UnitTest::GetInstance()->listeners();
+    delete listeners.Release(listeners.default_result_printer());
+  }
   const int status = RUN_ALL_TESTS();
   MPI_Finalize();
   return status;

@@ -171,3 +171,9 @@ def test_leak_sanitizer_works():
     assert subprocess.call([BIN / "leak_checked"]) == 0
     leaky = subprocess.run([BIN / "leak_checked", "leak"], capture_output=True, check=False)
     assert b"detected memory leaks" in leaky.stderr
+
+
+def test_large_write_ends_when_its_reader_leaves():
+    reader = subprocess.Popen(["head", "-c", "1"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
+    assert 0 < os.write(reader.stdin.fileno(), bytes(1 << 22)) < 1 << 22
+    assert reader.wait() == 0

@@ -146,3 +146,13 @@ def test_user_patterns_add_to_the_built_in_ones(rankwatch: Driver) -> None:
     finding = crash_after(rankwatch, lines, "--log-patterns", "patterns.yaml").finding
     sizes = [(int(each["bytes"]), int(each["tokens"])) for each in finding["kv_allocations"]]
     assert sizes == [(96 << 20, 512), (GIB, 0)]
+
+
+def test_probe_that_crashed_at_start_up_explains_no_death_at_exit(rankwatch: Driver) -> None:
+    conftest = """import atexit, os, subprocess
+subprocess.run(["bin/die", "WriteThroughNull"])
+atexit.register(os.abort)"""
+    rankwatch.write({"conftest.py": conftest})
+    run = rankwatch.run("--", *PYTEST, "neighbours.py")
+    found = [(each["cause"], each["severity"]) for each in run.findings]
+    assert found == [("segfault", "warning"), ("abort", "error")]

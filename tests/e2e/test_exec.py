@@ -169,3 +169,31 @@ def test_ctrl_z_stops_the_command_and_fg_resumes_it(shell: Terminal) -> None:
         shell.expect("pong")
     shell.type("\x04")
     assert last_status(shell) == 0
+
+
+def test_signal_that_was_survived_hides_no_later_death(rankwatch: Driver) -> None:
+    script = """import os, signal
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+print("ready", flush=True)
+signal.sigwait([signal.SIGTERM])
+os.abort()"""
+    started = rankwatch.start("exec", "--", PYTHON, "-c", script)
+    started.wait_until(lambda: "ready" in started.output, "the command was ready")
+    started.process.terminate()
+    run = started.finish()
+    assert (run.causes, run.status) == (["abort"], 128 + signal.SIGABRT)
+
+
+def test_command_that_is_stopped_and_continued_alone_ends(rankwatch: Driver) -> None:
+    waker = (
+        'until grep -q ") [Tt] " /proc/$$/stat; do :; done; while kill -CONT $$; do sleep 0.1; done'
+    )
+    run = rankwatch.exec("--", "sh", "-c", f"({waker}) 2>/dev/null & kill -STOP $$; echo resumed")
+    assert (run.status, run.stdout) == (0, "resumed\n")
+
+
+def test_ranks_may_watch_one_command_after_another(rankwatch: Driver) -> None:
+    script = "rankwatch exec -- echo one && rankwatch exec -- echo two"
+    run = rankwatch.bare("mpirun", "-n", "2", "sh", "-c", script)
+    assert (run.status, sorted(run.stdout.split())) == (0, ["one", "one", "two", "two"])
+    assert len(list(rankwatch.directory.glob("rankwatch-runs/*/report.json"))) == 2

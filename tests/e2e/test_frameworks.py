@@ -141,8 +141,10 @@ def test_each_test_runs_once(
 
 
 @pytest.mark.parametrize("fatal", ["1", "0 1 2 3 4"], ids=["some", "all"])
-def test_each_test_runs_once_when_ids_are_random(rankwatch: Driver, fatal: str) -> None:
-    run, started, _ = run_resumed(rankwatch, [*PYTEST, "resumed.py::test_random_id"], fatal)
+def test_each_test_runs_once_when_ids_are_random(
+    rankwatch: Driver, any_pytest: list[str], fatal: str
+) -> None:
+    run, started, _ = run_resumed(rankwatch, [*any_pytest, "resumed.py::test_random_id"], fatal)
     assert started == [0, 1, 2, 3, 4]
     assert run.causes == ["segfault"] * len(fatal.split())
     assert run.status == 1
@@ -187,3 +189,10 @@ def test_gtest_resumes_after_each_of_several_deaths(rankwatch: Driver) -> None:
     run = rankwatch.run("--", "bin/gtest_deaths", "--gtest_filter=Dies.Of*:Last.*-*Hang")
     assert run.causes == ["segfault", "abort", "early_exit"]
     assert list(run.outcomes.values()) == ["crashed", "crashed", "crashed", "passed"]
+
+
+def test_script_with_two_sessions_is_resumed_in_the_second(rankwatch: Driver) -> None:
+    script = '"$@" neighbours.py && "$@" resumed.py::test_fixed_id'
+    rankwatch.environment["FATAL"] = "2"
+    run = rankwatch.run("--framework", "pytest", "--", "sh", "-c", script, "sh", *PYTEST)
+    assert sorted(run.outcomes.values()) == ["crashed"] + ["passed"] * 6

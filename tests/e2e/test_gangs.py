@@ -121,3 +121,22 @@ def test_hang_merges_like_stacks_and_blames_the_odd_one(request: pytest.FixtureR
     assert has_frame(blamed["python_stack"], "read_dataset")
     assert [member["rank"] for member in waiting["members"]] == [0, 1]
     assert "ranks 0-1" in waiting["summary"]
+
+
+@pytest.mark.parametrize("quiet", [False, True], ids=["all_print", "only_rank_0_prints"])
+def test_googletest_ranks_need_not_print(rankwatch: Driver, quiet: bool) -> None:
+    if quiet:
+        rankwatch.environment["QUIET_PEERS"] = "1"
+    run = rankwatch.run("--ranks", "2", "--wireup", "mpi", "--", "bin/gtest_mpi")
+    assert run.outcomes == {
+        "First.Passes": "passed",
+        "Dies.OnRankOne": "crashed",
+        "Quits.OnRankOne": "crashed",
+        "Fails.OnRankOne": "failed",
+        "Skips.Everywhere": "skipped",
+        "Last.Passes": "passed",
+    }
+    assert [(each["cause"], each["rank"]) for each in run.findings] == [
+        ("segfault", 1),
+        ("early_exit", 1),
+    ]

@@ -1,11 +1,12 @@
 """Nothing harmless raises an alarm, and watching does not change the watched."""
 
 import json
+import os
 import re
 from collections.abc import Sequence
 
 import pytest
-from driver import PYTEST, VICTIMS, Driver, Json, Run
+from driver import PYTEST, VICTIMS, Driver, Json, Run, junit_cases
 
 HEALTHY = re.findall(r"^def (test_\w+)", (VICTIMS / "harmless.py").read_text(), re.MULTILINE)
 
@@ -103,3 +104,30 @@ def test_command_inherits_the_same_signal_state(
     rankwatch.start(subcommand, "--", "cp", "/proc/self/status", "watched", under=under).finish()
     assert len(signal_state("alone")) == 3
     assert signal_state("watched") == signal_state("alone")
+
+
+@pytest.mark.usefixtures("mount_namespace")
+def test_processes_are_unmoved_by_naming_their_tracer_to_yama(rankwatch: Driver) -> None:
+    """Only Yama's setting is a stand-in: each new process really makes the call."""
+    script = """mount -t tmpfs tmpfs /proc/sys/kernel && mkdir /proc/sys/kernel/yama &&
+        echo 1 >/proc/sys/kernel/yama/ptrace_scope && exec "$@" """
+    under = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh"]
+    assert_all_is_well(rankwatch.run("--", *PYTEST, "harmless.py", under=under))
+
+
+@pytest.mark.parametrize("suite", ["test_subprocess", "test_multiprocessing_fork"])
+def test_cpython_suites_end_the_same(rankwatch: Driver, suite: str) -> None:
+    python = os.environ.get("RANKWATCH_CPYTHON")
+    if not python:
+        pytest.skip("RANKWATCH_CPYTHON does not name a Python that has its `test` package")
+
+    def outcomes(file: str) -> dict[str | None, list[str]]:
+        cases = junit_cases(rankwatch.directory / file)
+        return {case.get("name"): [child.tag for child in case] for case in cases}
+
+    command = [python, "-m", "test", suite, "--junit-xml"]
+    bare = rankwatch.start_bare(*command, "bare.xml").finish(900)
+    run = rankwatch.start("run", "--", *command, "watched.xml").finish(900)
+    assert outcomes("watched.xml") == outcomes("bare.xml") != {}
+    assert bool(run.status) == bool(bare.status)
+    assert [each["summary"] for each in run.findings if each["severity"] == "error"] == []

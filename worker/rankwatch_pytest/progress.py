@@ -11,7 +11,7 @@ from typing import Any
 import pytest
 
 from .link import Link, Message, clean
-from .reports import HookWrapper, failure, is_subtest, python_stack, skip_reason
+from .reports import HookWrapper, failure, id_of, is_subtest, python_stack, skip_reason
 
 
 class Progress:
@@ -67,7 +67,7 @@ class Progress:
     def pytest_runtest_protocol(self, item: pytest.Item) -> HookWrapper:
         self._wait_for_gang()
         self._running = item.nodeid
-        self._link.send({"start": clean(item.nodeid)})
+        self._link.send({"start": id_of(item.nodeid)})
         outcome = yield
         if outcome.excinfo is None:
             self._running = None
@@ -138,16 +138,16 @@ class Progress:
     def _finish(self, test: str) -> None:
         unreported = {"result": "SKIPPED", "skipReason": "pytest gave it no result"}
         result = self._results.pop(test, unreported)
-        self._send_result({"finished": {"tests": [clean(test)], **result}})
+        self._send_result({"finished": {"tests": [id_of(test)], **result}})
 
     def _name(self, test: str, file: str, line: int | None) -> Message:
         """Names a test as pytest's --junitxml does."""
-        address, bracket, parameters = clean(test).partition("[")
+        address, bracket, parameters = id_of(test).partition("[")
         path, *scopes = address.split("::")
         names = [path.removesuffix(".py").replace("/", "."), *scopes]
         prefix = self._config.getoption("junitprefix", None)
         return {
-            "id": clean(test),
+            "id": id_of(test),
             "classname": ".".join([prefix, *names[:-1]] if prefix else names[:-1]),
             "name": names[-1] + bracket + parameters,
             "file": clean(file),

@@ -16,6 +16,14 @@ from .link import Message, clean
 HookWrapper = Generator[None, Any, None]
 
 
+# The ids that tests had in the worker before this one, where they differ.
+earlier_ids: dict[str, str] = {}
+
+
+def id_of(nodeid: str) -> str:
+    return earlier_ids.get(nodeid) or clean(nodeid)
+
+
 def is_subtest(report: pytest.TestReport) -> bool:
     return hasattr(report, "context")
 
@@ -40,7 +48,7 @@ def failure(report: pytest.TestReport | pytest.CollectReport, phase: str | None)
     details = clean(report.longreprtext)
     message = clean(crash.message[:4000]) if crash else details.rstrip().rpartition("\n")[2]
     return {
-        "tests": [clean(report.nodeid)],
+        "tests": [id_of(report.nodeid)],
         "message": message,
         "details": details,
         "phase": phase,

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from .link import Message, clean
+from .reports import earlier_ids, id_of
 
 
 def function_of(test: str) -> str:
@@ -23,6 +24,7 @@ class Selection:
         self._part = selection.get("part", {})
         self._done = set(selection.get("done", ()))
         self._earlier: list[str] = selection.get("collected", [])
+        self._left_out_any = False
         self._fatal = set(selection.get("fatalCollectors", ()))
 
     @pytest.hookimpl(tryfirst=True)
@@ -48,30 +50,36 @@ class Selection:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._restore_ids(session.items)
-        ids = {clean(item.nodeid) for item in session.items}
+        ids = {id_of(item.nodeid) for item in session.items}
         wanted = set(sorted(ids)[self._part.get("index", 0) :: self._part.get("count", 1)])
         # A script may run several sessions, and only one of them was collected earlier.
         if not set(map(function_of, ids)).isdisjoint(map(function_of, self._earlier)):
             wanted = ids.intersection(self._earlier)
         wanted -= self._done
         if wanted != ids:
-            left_out = [item for item in session.items if clean(item.nodeid) not in wanted]
-            session.items[:] = [item for item in session.items if clean(item.nodeid) in wanted]
+            self._left_out_any = True
+            left_out = [item for item in session.items if id_of(item.nodeid) not in wanted]
+            session.items[:] = [item for item in session.items if id_of(item.nodeid) in wanted]
             session.config.hook.pytest_deselected(items=left_out)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """A script must go on after a session whose tests have all run before."""
+        if self._left_out_any and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+            session.exitstatus = pytest.ExitCode.OK
 
     def _restore_ids(self, items: list[pytest.Item]) -> None:
         """Parameters named by an address or a random number get their earlier ids, by position."""
         earlier = set(self._earlier)
-        now = {clean(item.nodeid) for item in items}
+        now = {id_of(item.nodeid) for item in items}
         vanished: dict[str, list[str]] = defaultdict(list)
         for test in self._earlier:
             if test not in now:
                 vanished[function_of(test)].append(test)
         renamed: dict[str, list[pytest.Item]] = defaultdict(list)
         for item in items:
-            if clean(item.nodeid) not in earlier:
-                renamed[function_of(clean(item.nodeid))].append(item)
+            if id_of(item.nodeid) not in earlier:
+                renamed[function_of(id_of(item.nodeid))].append(item)
         for function, tests in vanished.items():
             if len(renamed[function]) == len(tests):
                 for item, test in zip(renamed[function], tests):
-                    item._nodeid = test  # type: ignore[attr-defined]
+                    earlier_ids[item.nodeid] = test
