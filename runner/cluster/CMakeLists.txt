@@ -4,6 +4,6 @@ rankwatch_layer(cluster USES rankwatch_journal rankwatch_probe rankwatch_report 
 # Loaded only under a launcher, so that rankwatch itself runs where there is no MPI.
 if(MPI_C_FOUND)
   add_library(rankwatch_mpi MODULE mpi/module.cc)
-  target_link_libraries(rankwatch_mpi PRIVATE rankwatch_settings MPI::MPI_C)
+  target_link_libraries(rankwatch_mpi PRIVATE rankwatch_settings MPI::MPI_C ${CMAKE_DL_LIBS})
   target_compile_definitions(rankwatch_mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 endif()

@@ -10,15 +10,6 @@
 #include "runner/text/input_error.h"
 
 namespace rankwatch {
-namespace {
-
-// Open MPI 4 warns of a dead peer through mpirun, and waits for it, while mpirun sleeps until it
-// kills the job. Setting the parameter before MPI_Init would also hide why that fails.
-void SilenceOpenMpi4() {
-  if (auto* quiet = static_cast<bool*>(dlsym(RTLD_DEFAULT, "orte_execute_quiet"))) *quiet = true;
-}
-
-}  // namespace
 
 std::unique_ptr<Transport> JoinLauncher(const Launcher& launcher) {
   if (launcher.kind == Launcher::Kind::kSrun && !std::getenv("PMIX_RANK")) {
@@ -47,7 +38,7 @@ std::unique_ptr<Transport> JoinLauncher(const Launcher& launcher) {
         "mpirun of the Open MPI that rankwatch loads",
         launcher.size, size));
   }
-  SilenceOpenMpi4();
+
   return transport;
 }
 

@@ -42,6 +42,10 @@ bool BelongsToLauncher(const std::string& name) {
 
 Environment WorkerEnvironment(Environment inherited, bool launched, const pb::WorkerSpec& spec) {
   const pb::Entry& entry = spec.entry();
+  // Open MPI 5's mpirun withholds these from its ranks, and a lone MPI_Comm_spawn needs them.
+  if (inherited.contains("PRTE_LAUNCHED") && inherited.contains("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM")) {
+    inherited.insert({{"PRTE_ALLOW_RUN_AS_ROOT", "1"}, {"PRTE_ALLOW_RUN_AS_ROOT_CONFIRM", "1"}});
+  }
   // A gang's own world must not take the surrounding job for its own either.
   const bool apart = launched || spec.wireup() || entry.wireup() == pb::Wireup::mpi;
   std::erase_if(inherited, [&](const auto& variable) {

@@ -121,8 +121,17 @@ def check_lost(rankwatch: Driver, started: Started, lost_at: float) -> None:
     steady_suite.release(rankwatch)
 
 
-def test_others_finish_the_suite_without_a_killed_agent(rankwatch: Driver, hosts: Hosts) -> None:
-    started = waiting(rankwatch, under=mpirun(rankwatch, hosts, "--enable-recovery"))
+@pytest.mark.usefixtures("each_mpi")
+@pytest.mark.parametrize("launcher", ["srun", "mpirun"])
+def test_others_finish_the_suite_without_a_killed_agent(
+    rankwatch: Driver, slurm: Slurm, launcher: str
+) -> None:
+    hosts = slurm.hosts
+    tolerant = {
+        "srun": srun(rankwatch, slurm),
+        "mpirun": mpirun(rankwatch, hosts, "--enable-recovery"),
+    }
+    started = waiting(rankwatch, under=tolerant[launcher])
     [part] = [part for part in PARTS if starts(rankwatch, part)[-1][1] == "h2"]
     os.kill(agent_on(rankwatch, hosts, "h2"), signal.SIGKILL)
     check_lost(rankwatch, started, time.monotonic())

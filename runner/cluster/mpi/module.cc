@@ -1,5 +1,6 @@
 #include "runner/cluster/mpi/module.h"
 
+#include <dlfcn.h>
 #include <mpi.h>
 
 #include <list>
@@ -7,6 +8,15 @@
 
 namespace rankwatch {
 namespace {
+
+// Whether the process has joined, and so means to outlive its peers.
+bool joined = false;
+
+// Open MPI 4 warns of a dead peer through mpirun, and waits for it, while mpirun sleeps until it
+// kills the job. Setting the parameter before MPI_Init would also hide why that fails.
+void SilenceOpenMpi4() {
+  if (auto* quiet = static_cast<bool*>(dlsym(RTLD_DEFAULT, "orte_execute_quiet"))) *quiet = true;
+}
 
 class MpiTransport : public Transport {
  public:
@@ -68,9 +78,21 @@ class MpiTransport : public Transport {
 }  // namespace
 }  // namespace rankwatch
 
+// Takes the place of the library's own. Open MPI 5 calls it when a peer's socket closes, whatever
+// the world's error handler. Its fault-tolerant mode is no way out: that tells Slurm, which kills
+// the step. NOLINTNEXTLINE(readability-identifier-naming): Open MPI's name.
+extern "C" void ompi_mpi_errors_are_fatal_comm_handler(MPI_Comm* world, int* error,
+                                                       const char* call) {
+  if (rankwatch::joined) return;
+  const auto fatal = reinterpret_cast<MPI_Comm_errhandler_function*>(dlsym(RTLD_NEXT, __func__));
+  fatal(world, error, call, nullptr);
+}
+
 rankwatch::Transport* RankwatchJoinWorld(int* size) {
   MPI_Init(nullptr, nullptr);
   MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
   MPI_Comm_size(MPI_COMM_WORLD, size);
+  rankwatch::joined = true;
+  rankwatch::SilenceOpenMpi4();
   return new rankwatch::MpiTransport;
 }
