@@ -72,6 +72,15 @@ Awaited AwaitedBy(const Scene& scene, const Spot& spot) {
   const std::vector<Spot> children = Processes(scene, [&](const Figure& other) {
     return IsBelow(other, self) && other.process.ancestors(0) == self.process.pid();
   });
+  // A launcher does nothing but wait for its ranks, however it goes about that.
+  std::vector<Spot> ranks = Processes(
+      scene, [&](const Figure& other) { return other.process.has_rank() && IsBelow(other, self); });
+  if (!ranks.empty() && !self.process.has_rank() && !self.process.whereabouts().in_session())
+    return {std::move(ranks), true};
+  std::vector<Spot> stopped = Processes(scene, [&](const Figure& other) {
+    return !other.process.stop_signal().empty() && IsBelow(other, self);
+  });
+  if (!stopped.empty() && wait.kind() != pb::Wait::RUNNING) return {std::move(stopped), true};
   if (IsCommunicating(*spot.thread)) {
     return {Processes(scene, [&](const Figure& other) {
       return other.process.has_rank() || (IsBelow(other, self) && other.process.has_socket());

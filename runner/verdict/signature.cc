@@ -24,7 +24,11 @@ std::string Recursion(const Stack& stack) {
 
 std::string NativePart(const Stack& stack, bool moving) {
   const std::string call = CommunicationCall(stack);
-  if (moving && !call.empty()) return call;
+  if (moving && !call.empty()) {
+    const std::vector<pb::Frame> callers =
+        OwnNativeFrames({stack.begin() + *CommunicationEntry(stack) + 1, stack.end()});
+    return call + (callers.empty() ? "" : callers.front().function()) + "\n";
+  }
   std::vector<pb::Frame> own = OwnNativeFrames(stack);
   // A thread that was running is somewhere else each time, except in its outermost function.
   if (moving && !own.empty()) own.erase(own.begin(), own.end() - 1);
@@ -59,6 +63,7 @@ std::string PlacePart(const Incident& incident) {
       return NativePart(sender.native_stack(), false) + PythonPart(sender.python_stack()) +
              std::string(sender.command().empty() ? "" : BaseName(sender.command(0)));
     case pb::Cause::hang:
+    case pb::Cause::mpi_abort:
     case pb::Cause::host_oom:
     case pb::Cause::resource_limit:
     case pb::Cause::parent_death_signal: {

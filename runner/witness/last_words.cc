@@ -1,6 +1,7 @@
 #include "runner/witness/last_words.h"
 
 #include <fcntl.h>
+#include <re2/re2.h>
 #include <sys/stat.h>
 
 #include "runner/os/proc.h"
@@ -21,7 +22,12 @@ FileId IdOf(int fd) {
 }
 
 std::string Ending(const std::string& text) {
-  return TextTail(WithoutFaulthandlerDumps(TextTail(text, Transcript::kKept)), kMostWords);
+  // Open MPI's own backtrace would bury the last words too.
+  static const LazyRE2 kBacktrace = {
+      R"(\[\S+\] \*\*\* Process received signal \*\*\*\n(\[\S+:\d+\] .*\n)*)"};
+  std::string words = WithoutFaulthandlerDumps(TextTail(text, Transcript::kKept));
+  RE2::GlobalReplace(&words, *kBacktrace, "");
+  return TextTail(words, kMostWords);
 }
 
 }  // namespace

@@ -53,6 +53,26 @@ CASES = {
     "gtest_env": in_gtest(
         "Dies.OnRankOne", "segfault", options=["--ranks", "2"], rank=1, frames=["EvictBlock"]
     ),
+    "rank_of_own_mpirun_calls_mpi_abort": in_pytest(
+        "own_ranks.py::test_mpirun[aborts]",
+        "mpi_abort",
+        rank=1,
+        python_frame="refuse_configuration",
+    ),
+    **{
+        f"{name}_hangs": in_pytest(
+            f"own_ranks.py::{test}",
+            "hang",
+            outcome="timed_out",
+            options=["--timeout", "10s"],
+            rank=1,
+            python_frame="load_weights",
+        )
+        for name, test in [
+            ("rank_of_own_mpirun", "test_mpirun[hangs]"),
+            ("monitored_rank", "test_monitor"),
+        ]
+    },
     "gtest_mpi": in_gtest(
         "Dies.OnRankOne",
         "segfault",
