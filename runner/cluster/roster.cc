@@ -24,6 +24,7 @@ Roster::Roster(int size, SendOrder send, Nanos not_before)
 void Roster::Hear(int agent, const pb::Notice& notice) {
   Member& member = agents_[agent];
   member.last_heard = Now();
+  member.excused = 0;
   if (notice.has_hello()) member.hello = notice.hello();
   if (notice.has_pong()) HearPong(agent, notice.pong());
   if ((notice.has_hello() || notice.has_pong()) && member.pongs < kPongsToSetClock) Ping(agent);
@@ -36,7 +37,8 @@ std::vector<pb::AgentLost> Roster::Tick() {
     Member& member = agents_[agent];
     if (member.lost) continue;
     const Nanos usual = member.hello.host().empty() ? kPatienceForHello : kPatience;
-    if (Now() - member.last_heard > (patient_ ? usual : FromSeconds(kSilenceOfTheLostS))) {
+    if (Now() - member.last_heard - member.excused >
+        (patient_ ? usual : FromSeconds(kSilenceOfTheLostS))) {
       member.lost = true;
       losses.push_back(SilenceOf(agent));
     } else if (member.pongs >= kPongsToSetClock && Now() - member.last_pinged > kPingEvery) {
@@ -47,13 +49,12 @@ std::vector<pb::AgentLost> Roster::Tick() {
 }
 
 std::vector<pb::AgentLost> Roster::LosePatience() {
-  ForgiveOwnAbsence();
   patient_ = false;
   std::vector<pb::AgentLost> silences;
   for (int agent = 1; agent < Size(); ++agent) {
     // A longer silence is for Tick to tell, which gives the agent up.
     const Nanos silence = Now() - agents_[agent].last_heard;
-    if (!IsLost(agent) && silence > 2 * kPingEvery && ToSeconds(silence) < kSilenceOfTheLostS) {
+    if (!IsLost(agent) && silence > kPingEvery && ToSeconds(silence) < kSilenceOfTheLostS) {
       silences.push_back(SilenceOf(agent));
     }
   }
@@ -104,7 +105,7 @@ void Roster::ForgiveOwnAbsence() {
   const Nanos now = Now();
   const Nanos absence = now - std::exchange(last_tick_, now);
   if (absence <= kPingEvery) return;
-  for (Member& member : agents_) member.last_heard = std::min(now, member.last_heard + absence);
+  for (Member& member : agents_) member.excused += std::min(absence, now - member.last_heard);
 }
 
 pb::AgentLost Roster::SilenceOf(int agent) const {

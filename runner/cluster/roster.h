@@ -47,6 +47,7 @@ class Roster {
     pb::Hello hello;
     int pongs = 0;
     Nanos last_heard = 0;
+    Nanos excused = 0;  // The part of its silence in which nobody asked.
     Nanos last_pinged = 0;
     Nanos last_answered = 0;  // When the ping was sent.
     bool lost = false;

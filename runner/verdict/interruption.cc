@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "runner/text/phrases.h"
 #include "runner/verdict/gang_results.h"
@@ -59,6 +60,16 @@ void Add(pb::Finding finding, pb::Report& report) {
 
 std::int64_t LastHeard(const pb::Event& silence) {
   return silence.time_ns() - static_cast<std::int64_t>(silence.agent_lost().silent_s() * 1e9);
+}
+
+bool Touches(const pb::Event& silence, const GangRecord& gang) {
+  if (silence.time_ns() < gang.earliest) return false;
+  const auto awaited = [&](int worker) {
+    const WorkerRecord& record = gang.Worker(worker);
+    const std::string& host = record.start.host();
+    return !record.end && (host.empty() || host == silence.agent_lost().host());
+  };
+  return std::ranges::any_of(std::views::iota(1, gang.start.ranks() + 1), awaited);
 }
 
 void ReportInterruptions(const std::optional<pb::Event>& interruption,

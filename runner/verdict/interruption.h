@@ -17,6 +17,9 @@ inline constexpr double kSilenceOfTheLostS = 1.5;
 // When the agent of an AgentLost was last heard.
 std::int64_t LastHeard(const pb::Event& silence);
 
+// Whether the gang still awaits a worker that may be of the silent agent.
+bool Touches(const pb::Event& silence, const GangRecord& gang);
+
 // Adds to `report` what ended the run or a part of it, as findings and as the problems that make it
 // incomplete. `silences` are its AgentLost events. An agent that was lost before the interruption
 // accounts for it; one that fell silent with it or later is none of its own.

@@ -87,29 +87,32 @@ void Verdict::Start(const pb::Event& event) {
 void Verdict::Interrupt(const pb::Event& event) {
   if (interruption_ && interruption_->time_ns() <= event.time_ns()) return;
   interruption_ = event;
-  CutGangs(event.time_ns());
+  for (const auto& [id, gang] : gangs_) {
+    if (!gang.ended) Cut(id, event.time_ns());
+  }
 }
 
 void Verdict::Lose(const pb::Event& event) {
   losses_.push_back(event);
   // The launcher may kill the coordinator before it has ended the agent's gangs.
-  if (interruption_) CutGangs(LastHeard(event));
+  for (const auto& [id, gang] : gangs_) {
+    if (interruption_ && !gang.ended && Touches(event, gang)) Cut(id, LastHeard(event));
+  }
 }
 
-void Verdict::CutGangs(std::int64_t time) {
-  for (auto& [id, gang] : gangs_) {
-    if (gang.ended) continue;
-    gang.cut_at = std::min(gang.cut_at.value_or(INT64_MAX), time);
-    stale_.insert(id);
-  }
+void Verdict::Cut(int gang, std::int64_t time) {
+  std::optional<std::int64_t>& cut_at = gangs_[gang].cut_at;
+  cut_at = std::min(cut_at.value_or(INT64_MAX), time);
+  stale_.insert(gang);
 }
 
 void Verdict::EndGang(const pb::Event& event) {
   GangRecord& gang = gangs_[event.gang()];
   gang.ended = ++gang_ends_[event.gang()] >= std::max(1, run_.exec_ranks());
-  gang.cut_short = gang.cut_short || event.gang_ended().cut_short();
-  if (event.gang_ended().cut_short() && !losses_.empty()) {
-    gang.cut_at = std::min(gang.cut_at.value_or(INT64_MAX), LastHeard(losses_.back()));
+  if (!event.gang_ended().cut_short()) return;
+  gang.cut_short = true;
+  for (const pb::Event& loss : losses_) {
+    if (Touches(loss, gang)) Cut(event.gang(), LastHeard(loss));
   }
 }
 

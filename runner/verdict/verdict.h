@@ -39,7 +39,7 @@ class Verdict {
   void Start(const pb::Event& event);
   void Interrupt(const pb::Event& event);
   void Lose(const pb::Event& event);
-  void CutGangs(std::int64_t time);
+  void Cut(int gang, std::int64_t time);
   void EndGang(const pb::Event& event);
   void AddEntry(const pb::Entry& entry, pb::Report& report) const;
   void AddInterruptions(pb::Report& report) const;

@@ -1,6 +1,9 @@
 """A suite that keeps three hosts busy and cannot end before it is released."""
 
-from driver import Driver, Json, Run, junit_outcome
+from collections.abc import Sequence
+from pathlib import Path
+
+from driver import BINARY, Driver, Json, Run, Started, Word, junit_outcome
 from launchers import NO_PLUGINS, pytest_entry, write_suite
 
 PARTS = ("a", "b", "c")
@@ -46,3 +49,21 @@ def release(rankwatch: Driver) -> None:
 
 def is_red(run: Run) -> bool:
     return run.report["exit_status"] != 0 and "failed" in map(junit_outcome, run.junit)
+
+
+def waiting(rankwatch: Driver, *options: str, under: Sequence[Word]) -> Started:
+    started = rankwatch.start("run", *options, write(rankwatch), under=under)
+    started.wait_until(lambda: all_wait(rankwatch), "every part was in its last test")
+    return started
+
+
+def resume(rankwatch: Driver, folder: Path) -> Run:
+    return rankwatch.start_bare(BINARY, "run", "--resume", folder, folder=folder).finish()
+
+
+def so_far(started: Started) -> Run:
+    return Run(0, "", "", started.folder)
+
+
+def not_passed(run: Run) -> dict[str, str]:
+    return {test: outcome for test, outcome in run.outcomes.items() if outcome != "passed"}
