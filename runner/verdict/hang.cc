@@ -100,7 +100,7 @@ void NoteFailedHelpers(const GangRecord& gang, std::int64_t since, Incident& han
       continue;
     }
     notes.push_back(fmt::format(
-        "{} {} {} earlier", ProcessPhrase(ending.process().pid(), ending.process().command()),
+        "{} {}, {} earlier", ProcessPhrase(ending.process().pid(), ending.process().command()),
         ending.has_exit_code() ? fmt::format("had exited with status {}", ending.exit_code())
                                : "had been ended by " + ending.fatal_signal(),
         SecondsPhrase(Seconds(hang.time - event.time_ns()))));

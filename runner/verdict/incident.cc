@@ -69,6 +69,21 @@ std::optional<Incident> TimeLimitOf(const GangRecord& gang, const pb::Event& eve
   return incident;
 }
 
+// A process that signals its own group dies along with its victims, and it is they who matter.
+void PutSendersAfterVictims(std::vector<Incident>& incidents) {
+  for (const Incident& victim : incidents) {
+    if (!victim.ending || victim.ending->signal().sender().relation() != pb::Sender::RELATIVE)
+      continue;
+    for (Incident& sender : incidents) {
+      if (sender.worker == victim.worker &&
+          sender.process.pid() == victim.ending->signal().sender().pid() &&
+          sender.diagnosis.cause == pb::Cause::killed) {
+        sender.time = std::max(sender.time, victim.time + 1);
+      }
+    }
+  }
+}
+
 // A launcher signals a job's processes and its agents in no particular order.
 void DropThoseOfTheCut(const GangRecord& gang, std::vector<Incident>& incidents) {
   constexpr std::int64_t kHeadStart = 3'000'000'000;
@@ -104,6 +119,7 @@ std::vector<Incident> IncidentsOf(const GangRecord& gang) {
     }
     add(TimeLimitOf(gang, event));
   }
+  PutSendersAfterVictims(incidents);
   std::ranges::sort(incidents, {}, [](const Incident& incident) {
     return std::tuple(incident.time, incident.worker, incident.process.pid());
   });

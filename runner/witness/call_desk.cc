@@ -76,7 +76,7 @@ void CallDesk::NoteSignal(const SignalFilter::Call& call) {
     sender.set_relation(std::min(relation, pb::Sender::RELATIVE));
     // The first SIGKILL is the one that kills.
     if (call.signal != SIGKILL || !target->sent.contains(SIGKILL)) {
-      target->sent[call.signal] = {sender, clock_.Now()};
+      target->sent[call.signal] = {sender, clock_.Now(), call.target <= 0};
     }
   }
 }

@@ -65,15 +65,19 @@ void AddParentDeath(const TrackedProcess& process, const Tracer& tracer, Nanos n
                     pb::Ending& ending) {
   // The kernel sends it in the parent's name, but through no call that the filter would have seen.
   const pb::Signal& signal = ending.signal();
-  if (process.orphaned == 0 || now - process.orphaned > 10 * kSecond ||
-      signal.sender().tid() != 0 || signal.name() != SignalName(process.parent_death_signal)) {
+  if (signal.sender().tid() != 0 || signal.name() != SignalName(process.parent_death_signal))
+    return;
+  // A thread that is killed in a ptrace stop can slip through its exit stop unseen.
+  const bool slipped = tracer.Follows(process.parent_tid) &&
+                       ReadStat(process.parent_tid).value_or(ProcStat{.state = 'Z'}).state == 'Z';
+  if (!slipped && (process.orphaned == 0 || now - process.orphaned > 10 * kSecond)) {
     return;
   }
   pb::ParentDeath& death = *ending.mutable_parent_death();
   death.set_signal(signal.name());
   death.set_parent_tid(process.parent_tid);
   death.set_parent_lives(!process.parent->examined && tracer.Follows(process.parent->pid));
-  death.set_parent_killed(process.parent->killed);
+  death.set_parent_killed(process.parent->killed || slipped);
   ending.mutable_signal()->set_origin(pb::Signal::KERNEL);
   ending.mutable_signal()->clear_sender();
 }
@@ -200,6 +204,10 @@ pb::Ending Coroner::Examine(TrackedProcess& process, WaitStatus status,
   parts_.catch_up();
   pb::Ending ending = Outline(process, status);
   ending.set_traced(true);
+  // In another pid namespace the filter sees pids that mean nothing here.
+  const std::string space = ReadLink(process.pid, "ns/pid");
+  ending.set_senders_seen(senders_seen_ &&
+                          (space.empty() || space == ReadLink(getpid(), "ns/pid")));
   ending.set_tid(status.Exited() ? ExitingThread(parts_.tracer.Hold(process), status)
                                  : process.pid);
   const ReceivedSignal* first = FirstUnfinishedSignal(process, fatal, parts_.tracer, now);
@@ -230,23 +238,19 @@ pb::Ending Coroner::Examine(TrackedProcess& process, WaitStatus status,
   return ending;
 }
 
-pb::Ending Coroner::Outline(TrackedProcess& process, std::optional<WaitStatus> status) {
+pb::Ending Coroner::Outline(const TrackedProcess& process, std::optional<WaitStatus> status) const {
   pb::Ending ending;
   *ending.mutable_process() = parts_.portraitist.Sketch(process);
   process.memory.Describe(*ending.mutable_process()->mutable_memory());
-  // In another pid namespace the filter sees pids that mean nothing here.
-  const std::string space = ReadLink(process.pid, "ns/pid");
-  ending.set_senders_seen(senders_seen_ &&
-                          (space.empty() || space == ReadLink(getpid(), "ns/pid")));
   if (status && status->Exited()) ending.set_exit_code(status->ExitCode());
   if (status && !status->Exited()) ending.set_fatal_signal(SignalName(status->FatalSignal()));
   return ending;
 }
 
 void Coroner::AddSigkill(TrackedProcess& process, pb::Ending& ending) {
-  if (const auto sent = process.sent.find(SIGKILL); sent != process.sent.end()) {
+  if (std::optional<pb::Sender> sender = SenderOfSigkill(process, parts_.tree)) {
     ending.mutable_signal()->set_origin(pb::Signal::PROCESS);
-    *ending.mutable_signal()->mutable_sender() = sent->second.sender;
+    *ending.mutable_signal()->mutable_sender() = *std::move(sender);
     return;
   }
   *ending.mutable_oom() =

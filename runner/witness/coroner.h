@@ -48,7 +48,7 @@ class Coroner {
  private:
   // `fatal` is set at the stop of a signal that will end the process.
   pb::Ending Examine(TrackedProcess& process, WaitStatus status, const ReceivedSignal* fatal);
-  pb::Ending Outline(TrackedProcess& process, std::optional<WaitStatus> status);
+  pb::Ending Outline(const TrackedProcess& process, std::optional<WaitStatus> status) const;
   void AddSigkill(TrackedProcess& process, pb::Ending& ending);
   void AddSurvivors(const TrackedProcess& process, pb::Ending& ending);
   void AddCore(const std::filesystem::path& directory, pb::Ending& ending) const;

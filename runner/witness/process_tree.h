@@ -32,6 +32,7 @@ struct ReceivedSignal {
 struct SentSignal {
   pb::Sender sender;
   Nanos time = 0;
+  bool to_group = false;
 };
 
 // Resident memory over a process's life, thinned out as it grows.

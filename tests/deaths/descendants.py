@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -140,3 +141,8 @@ def test_leaks_session_leader():
 def test_leaks_process_deaf_to_sigterm():
     command = ["env", "--ignore-signal=TERM", "sh", "-c", "echo; exec sleep 3600"]
     assert subprocess.Popen(command, stdout=subprocess.PIPE).stdout.readline() == b"\n"
+
+
+def test_child_signals_the_whole_group():
+    script = "import os\ndef tidy_up(): os.killpg(0, 15)\ntidy_up()"
+    subprocess.run([sys.executable, "-c", script], check=False)

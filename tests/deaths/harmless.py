@@ -177,3 +177,24 @@ def test_large_write_ends_when_its_reader_leaves():
     reader = subprocess.Popen(["head", "-c", "1"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
     assert 0 < os.write(reader.stdin.fileno(), bytes(1 << 22)) < 1 << 22
     assert reader.wait() == 0
+
+
+def test_kills_groups_that_are_busy_forking():
+    for _ in range(60):
+        script = "echo; while :; do sleep 1 & /bin/true; kill -9 $!; done 2>/dev/null"
+        group = subprocess.Popen(
+            ["sh", "-c", script], stdout=subprocess.PIPE, start_new_session=True
+        )
+        with group:
+            assert group.stdout.readline() == b"\n"
+            os.killpg(group.pid, signal.SIGKILL)
+        assert group.returncode == -signal.SIGKILL
+
+
+def test_kills_children_below_its_own_tracer():
+    script = """import subprocess
+for _ in range(100):
+    child = subprocess.Popen(["sleep", "60"])
+    child.kill()
+    assert child.wait() == -9"""
+    assert subprocess.call(["strace", "-o", os.devnull, sys.executable, "-c", script]) == 0

@@ -239,6 +239,12 @@ _SIGNALS = {
         python_frame="idle",
         sender_frame="evict",
     ),
+    "sigterm_from_child_to_group": below(
+        "test_child_signals_the_whole_group",
+        "killed",
+        python_frame="test_child_signals_the_whole_group",
+        sender_frame="tidy_up",
+    ),
     "sigsegv_from_sibling": below(
         "test_sibling_sends_sigsegv", "killed", signal="SIGSEGV", says=["kill -SEGV"]
     ),
