@@ -5,6 +5,7 @@
 
 #include "runner/cluster/network.h"
 #include "runner/cluster/node_clocks.h"
+#include "runner/os/proc.h"
 #include "runner/os/program.h"
 #include "runner/os/signals.h"
 #include "runner/probe/gpus.h"
@@ -15,8 +16,11 @@ namespace {
 
 // mpirun pins each rank to a core or a socket; its daemon has all that the job may use.
 void AddLaunchersCpus(pb::WorkerSpec& spec) {
+  pid_t daemon = getppid();
+  while (daemon > 0 && !IsOwnLauncher(daemon))
+    daemon = ReadStat(daemon).value_or(ProcStat()).parent;
   cpu_set_t cpus;
-  if (sched_getaffinity(getppid(), sizeof cpus, &cpus) != 0) return;
+  if (sched_getaffinity(daemon, sizeof cpus, &cpus) != 0) return;
   for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
     if (CPU_ISSET(cpu, &cpus)) spec.add_cpus(cpu);
   }

@@ -15,8 +15,9 @@
 namespace rankwatch {
 namespace {
 
+// SIGUSR1 and SIGUSR2 are the usual warnings of `sbatch --signal`.
 // With SIGPIPE among them, a closed stdout fails a write rather than ends the process.
-constexpr std::array kEndingSignals = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
+constexpr std::array kEndingSignals = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGPIPE};
 
 constexpr int kIncomplete = 3;
 constexpr size_t kMostBacklog = 64 * 1024UL * 1024;

@@ -48,7 +48,7 @@ bool HasRed(const pb::Report& report, int first_test = 0, int first_finding = 0)
 void Verdict::Add(const pb::Event& event) {
   if (event.has_run_started()) Start(event);
   latest_ = std::max(latest_, event.time_ns());
-  if (event.has_run_finished()) ++finishes_;
+  if (event.has_run_finished()) Finish();
   if (event.has_run_interrupted()) Interrupt(event);
   if (event.has_agent_lost()) Lose(event);
   if (event.has_entry_dropped()) dropped_[event.entry_dropped().entry()] = event.entry_dropped();
@@ -82,6 +82,14 @@ void Verdict::Start(const pb::Event& event) {
   interruption_.reset();
   losses_.clear();
   dropped_.clear();
+}
+
+void Verdict::Finish() {
+  ++finishes_;
+  // By now every agent has answered again, or been given up.
+  std::erase_if(losses_, [](const pb::Event& loss) {
+    return loss.agent_lost().silent_s() < kSilenceOfTheLostS;
+  });
 }
 
 void Verdict::Interrupt(const pb::Event& event) {

@@ -37,6 +37,7 @@ class Verdict {
 
  private:
   void Start(const pb::Event& event);
+  void Finish();
   void Interrupt(const pb::Event& event);
   void Lose(const pb::Event& event);
   void Cut(int gang, std::int64_t time);

@@ -101,7 +101,8 @@ def test_worker_inherits_nothing_of_the_launcher(rankwatch: Driver, hosts: Hosts
     tuning = {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_pml": "ob1", "UCX_TLS": "tcp"}
     exported = [word for item in tuning.items() for word in ("-x", "=".join(item))]
     suite = write_suite(rankwatch, all=noting("all", ranks=3))
-    under = mpirun(rankwatch, hosts, "--bind-to", "hwthread", *exported)
+    wrapper = ["sh", "-c", '"$@"; exit', "sh"]
+    under = [*mpirun(rankwatch, hosts, "--bind-to", "hwthread", *exported), *wrapper]
     assert rankwatch.run(suite, under=under).status == 0
     assert rankwatch.bare(*noting("alone")["command"]).status == 0
 

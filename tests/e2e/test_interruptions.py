@@ -70,7 +70,7 @@ def test_reports_name_the_running_tests(rankwatch: Driver) -> None:
     assert (run.status, run.report["complete"], not_passed(run)) == (0, True, {})
 
 
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGUSR1"])
 def test_signal_without_a_launcher(rankwatch: Driver, name: str) -> None:
     rankwatch.environment["CUDA_VISIBLE_DEVICES"] = "0,1,2"
     suite = write_suite(rankwatch, **{part: steady_suite.entry(part, gpus=1) for part in PARTS})

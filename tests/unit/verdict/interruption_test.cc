@@ -66,6 +66,12 @@ TEST(Interruption, LossThatCameFirstAccountsForIt) {
   EXPECT_EQ(report.findings(0).cause(), pb::Cause::lost_agent);
 }
 
+TEST(Interruption, AgentThatAnswersAgainIsNotMentioned) {
+  const pb::Report report =
+      ReportOf({{20.3, kInterrupted}, {20.31, Silent(0.31)}, {21, kCut}, {22, "run_finished {}"}});
+  EXPECT_THAT(report.findings(0).evidence(), testing::ElementsAre("cut short: t"));
+}
+
 TEST(Interruption, ShortSilenceIsEvidenceAndSparesThePeers) {
   const pb::Report report =
       ReportOf({{20.1, kFailed}, {20.3, kInterrupted}, {20.31, Silent(0.31)}});
