@@ -1,9 +1,11 @@
 #include "runner/plan/yaml_file.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
@@ -15,6 +17,15 @@
 #include "runner/text/phrases.h"
 
 namespace rankwatch {
+namespace {
+
+// What an editor does not show, and the parser's own message does not name.
+std::string InvisibleCause(const std::string& text) {
+  if (RE2::PartialMatch(text, "(?m)^ *\t")) return "; a line is indented with a tab";
+  return text.find("\u00A0") == std::string::npos ? "" : "; the file has a no-break space";
+}
+
+}  // namespace
 
 YamlValue ReadYamlFile(const std::filesystem::path& path) {
   std::string text(kMostYamlFileBytes + 1, '\0');
@@ -28,6 +39,7 @@ YamlValue ReadYamlFile(const std::filesystem::path& path) {
     throw InputError(fmt::format("{}: is larger than the limit of {}", path.string(),
                                  BytesPhrase(kMostYamlFileBytes)));
   }
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   return ParseYaml(text, path.string());
 }
 
@@ -39,8 +51,8 @@ YamlValue ParseYaml(const std::string& text, const std::string& file) {
     YAML::Parser parser(stream);
     if (parser.HandleNextDocument(builder)) parser.HandleNextDocument(builder);
   } catch (const YAML::Exception& error) {
-    throw InputError(
-        fmt::format("{}:{}: not valid YAML: {}", file, error.mark.line + 1, Escaped(error.msg)));
+    throw InputError(fmt::format("{}:{}: not valid YAML: {}{}", file, error.mark.line + 1,
+                                 Escaped(error.msg), InvisibleCause(text)));
   }
   return builder.TakeDocument();
 }

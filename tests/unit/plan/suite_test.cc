@@ -139,6 +139,12 @@ TEST_F(Suite, RefusesWhatIsNoSuite) {
   EXPECT_EQ(Refusal([] { PlanSuite("bin", {}); }), "bin: cannot be read: Is a directory");
 }
 
+TEST_F(Suite, TakesCarriageReturnsAndNamesInvisibleFaults) {
+  EXPECT_EQ(Plan("# Old line ends.\rentries:\r- command: pytest\r  ranks: 2\r").entries(0).ranks(),
+            2);
+  EXPECT_THAT(WhyNot("entries:\n\t- command: pytest\n"), testing::EndsWith("indented with a tab"));
+}
+
 TEST_F(Suite, HasBounds) {
   EXPECT_THAT(WhyNot(std::string(3 << 20, '#')), HasSubstr("limit of 2 MiB"));
   EXPECT_THAT(WhyNot(std::string(100'000, '[')), HasSubstr("limit of 32 levels"));
