@@ -13,6 +13,7 @@ option(RANKWATCH_TESTS "Build the tests" ON)
 
 find_package(Boost 1.81 REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(CUDAToolkit QUIET)
 find_package(MPI COMPONENTS C)
 find_package(PkgConfig REQUIRED)
 find_package(Protobuf REQUIRED)
