@@ -3,6 +3,7 @@
 import os
 import random
 import signal
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -102,8 +103,9 @@ def test_killed_run_has_a_red_report_with_every_finished_test(
         driver = twin(rankwatch, tmp_path / f"seed-{seed}")
         try:
             trial(driver, slurm, kill, seed)
-        except AssertionError as failure:
-            raise AssertionError(f"with seed {seed}, in {driver.directory}") from failure
+        except (AssertionError, subprocess.TimeoutExpired) as failure:
+            where = f"with seed {seed}, in {driver.directory}, leaving {driver.processes()}"
+            raise AssertionError(where) from failure
         finally:
             driver.end_processes()
 
