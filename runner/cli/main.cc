@@ -16,8 +16,9 @@ constexpr int kIncomplete = 3;
 
 // An option whose text `parse` turns into `value`.
 CLI::Option* Add(CLI::App& app, const std::string& name, const std::string& kind, auto& value,
-                 auto parse, const std::string& help) {
-  const auto take = [&value, parse, name](const std::string& text) {
+                 const auto& parse, const std::string& help) {
+  const auto take = [&value, parse = std::decay_t<decltype(parse)>(parse),
+                     name](const std::string& text) {
     try {
       value = parse(text);
     } catch (const InputError& error) {

@@ -75,15 +75,15 @@ std::vector<pb::KvLine> KvScanner::Scan(std::string_view lines) {
   // Nearly all output has no such line, and one pass over the whole of it shows that.
   if (!RE2::PartialMatch({lines.data(), lines.size()}, *any_)) return found;
   while (!lines.empty()) {
-    const size_t size = std::min(lines.find('\n'), lines.size());
+    const std::string_view line = lines.substr(0, lines.find('\n'));
     for (int index = 0; index < patterns_.size(); ++index) {
-      if (std::optional<pb::KvLine> kv = Read(*each_[index], {lines.data(), size})) {
+      if (std::optional<pb::KvLine> kv = Read(*each_[index], {line.data(), line.size()})) {
         kv->set_pattern(patterns_[index].name());
         found.push_back(*std::move(kv));
         break;
       }
     }
-    lines.remove_prefix(std::min(size + 1, lines.size()));
+    lines.remove_prefix(std::min(line.size() + 1, lines.size()));
   }
   return found;
 }
