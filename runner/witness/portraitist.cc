@@ -119,10 +119,8 @@ pb::Process Portraitist::Portrait(const TrackedProcess& process, const Wish& wis
   for (const pid_t tid : NumberedEntries(ProcPath(process.pid, "task"))) {
     const ProcStat stat = ReadStat(tid).value_or(ProcStat{.state = 'Z'});
     if (stat.state == 'Z' || (wish.only_thread && tid != wish.only_thread)) continue;
-    if (std::cmp_equal(portrait.threads_size(), kMostThreads) &&
-        !(wish.as_at && wish.as_at->facts.tid() == tid)) {
-      continue;
-    }
+    const bool to_blame = wish.as_at && wish.as_at->facts.tid() == tid;
+    if (std::cmp_greater_equal(portrait.threads_size(), kMostThreads) && !to_blame) continue;
     if (living == 0) living = tid;
     if (stat.state == 'T' && !process.traced) portrait.set_stop_signal("a stop signal");
     pb::Thread& thread = *portrait.add_threads();
