@@ -76,9 +76,13 @@ void CallDesk::NoteSignal(const SignalFilter::Call& call) {
     sender.set_relation(std::min(relation, pb::Sender::RELATIVE));
     // The first SIGKILL is the one that kills.
     if (call.signal != SIGKILL || !target->sent.contains(SIGKILL)) {
-      target->sent[call.signal] = {sender, clock_.Now(), call.target <= 0};
+      target->sent[call.signal] = {sender, clock_.Now()};
     }
   }
+  if (call.signal != SIGKILL || call.target > 0) return;
+  // A newborn stands to the sender as the youngest known member does, or is the sender's own child.
+  if (sender.relation() == pb::Sender::SELF) sender.set_relation(pb::Sender::ANCESTOR);
+  tree_.NoteGroupKill(getpgid(targets.back()->pid), sender);
 }
 
 std::vector<ProcessRef> CallDesk::TargetsOf(const SignalFilter::Call& call) const {

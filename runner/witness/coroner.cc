@@ -248,7 +248,7 @@ pb::Ending Coroner::Outline(const TrackedProcess& process, std::optional<WaitSta
 }
 
 void Coroner::AddSigkill(TrackedProcess& process, pb::Ending& ending) {
-  if (std::optional<pb::Sender> sender = SenderOfSigkill(process, parts_.tree)) {
+  if (std::optional<pb::Sender> sender = parts_.tree.SenderOfSigkill(process)) {
     ending.mutable_signal()->set_origin(pb::Signal::PROCESS);
     *ending.mutable_signal()->mutable_sender() = *std::move(sender);
     return;

@@ -1,5 +1,7 @@
 #include "runner/witness/process_tree.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "runner/os/proc.h"
@@ -110,6 +112,20 @@ void ProcessTree::NoteThreadEnd(pid_t tid) {
   for (const auto& [pid, process] : tied_to_parent_) {
     if (process->parent_tid == tid) process->orphaned = clock_.Now();
   }
+}
+
+void ProcessTree::NoteGroupKill(pid_t group, const pb::Sender& sender) {
+  std::erase_if(group_kills_,
+                [&](const auto& kill) { return clock_.Now() - kill.second.time > 60 * kSecond; });
+  group_kills_[group] = {sender, clock_.Now()};
+}
+
+std::optional<pb::Sender> ProcessTree::SenderOfSigkill(const TrackedProcess& process) const {
+  if (const auto sent = process.sent.find(SIGKILL); sent != process.sent.end())
+    return sent->second.sender;
+  const auto kill = group_kills_.find(getpgid(process.pid));
+  if (kill == group_kills_.end() || kill->second.time > process.started) return std::nullopt;
+  return kill->second.sender;
 }
 
 }  // namespace rankwatch

@@ -32,7 +32,6 @@ struct ReceivedSignal {
 struct SentSignal {
   pb::Sender sender;
   Nanos time = 0;
-  bool to_group = false;
 };
 
 // Resident memory over a process's life, thinned out as it grows.
@@ -106,10 +105,17 @@ class ProcessTree {
   void NoteParentDeathSignal(const ProcessRef& process, int signal);
   void NoteThreadEnd(pid_t tid);
 
+  // SIGKILL to a process group also ends members that are too young to be in the tree yet.
+  void NoteGroupKill(pid_t group, const pb::Sender& sender);
+
+  // Empty when the filter saw no SIGKILL that could have reached the process.
+  std::optional<pb::Sender> SenderOfSigkill(const TrackedProcess& process) const;
+
  private:
   const Uplink& clock_;
   std::map<pid_t, ProcessRef> living_;
   ProcessRef first_;
+  std::map<pid_t, SentSignal> group_kills_;  // The recent ones, by group.
   std::map<pid_t, ProcessRef> tied_to_parent_;
 };
 

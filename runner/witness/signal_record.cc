@@ -166,21 +166,6 @@ pb::Signal::Origin OriginOf(const siginfo_t& info, pid_t receiver) {
   return sent && !earned ? pb::Signal::PROCESS : pb::Signal::KERNEL;
 }
 
-std::optional<pb::Sender> SenderOfSigkill(const TrackedProcess& process, const ProcessTree& tree) {
-  for (const TrackedProcess* named = &process; named; named = named->parent.get()) {
-    const auto sent = named->sent.find(SIGKILL);
-    if (sent == named->sent.end()) continue;
-    if (named == &process) return sent->second.sender;
-    // A signal to a group also reaches those that are born while it is on its way.
-    if (sent->second.to_group && sent->second.time <= process.started) {
-      pb::Sender sender = sent->second.sender;
-      sender.set_relation(std::min(RelationOf(sender.pid(), process, tree), pb::Sender::RELATIVE));
-      return sender;
-    }
-  }
-  return std::nullopt;
-}
-
 pb::Sender::Relation RelationOf(pid_t sender, const TrackedProcess& target,
                                 const ProcessTree& tree) {
   if (sender == target.pid) return pb::Sender::SELF;

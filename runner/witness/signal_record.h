@@ -31,9 +31,6 @@ void PlaceFault(const std::vector<MapsLine>& maps, pb::Signal& signal);
 // By what the signal itself says.
 pb::Signal::Origin OriginOf(const siginfo_t& info, pid_t receiver);
 
-// Empty when the filter saw no SIGKILL that could have reached the process.
-std::optional<pb::Sender> SenderOfSigkill(const TrackedProcess& process, const ProcessTree& tree);
-
 // How the sender of a signal stands to its target.
 pb::Sender::Relation RelationOf(pid_t sender, const TrackedProcess& target,
                                 const ProcessTree& tree);
