@@ -98,7 +98,10 @@ def agent_on(rankwatch: Driver, hosts: Hosts, host: str) -> int:
         for pid in rankwatch.processes().keys() & hosts.processes(host):
             with contextlib.suppress(OSError):
                 name, parent = name_and_parent(pid)
-                if name == "rankwatch" and not name_and_parent(parent)[0].startswith("rankwatch"):
+                # The stubs of a gang's MPI world are rankwatch too.
+                words = Path(f"/proc/{pid}/cmdline").read_text().split("\0")
+                launched = not name_and_parent(parent)[0].startswith("rankwatch")
+                if name == "rankwatch" and launched and {"run", "exec"} & set(words[1:2]):
                     return pid
         return None
 
