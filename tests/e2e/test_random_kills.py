@@ -111,3 +111,17 @@ def test_killed_run_has_a_red_report_with_every_finished_test(
 
     with ThreadPoolExecutor(AT_ONCE) as pool:
         list(pool.map(attempt, range(MOMENTS)))
+
+
+def test_agents_survive_many_starts_at_once(
+    rankwatch: Driver, slurm: Slurm, tmp_path: Path
+) -> None:
+    """A rank that is slow inside MPI_Init must not be reached by the others' first messages."""
+
+    def start(number: int) -> int:
+        driver = twin(rankwatch, tmp_path / str(number))
+        step = srun(driver, slurm, "--kill-on-bad-exit=1")
+        return driver.bare(*step, "rankwatch", "run", "--dry-run", "--", "true").status
+
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        assert set(pool.map(start, range(80))) == {0}

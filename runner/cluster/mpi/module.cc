@@ -3,6 +3,9 @@
 #include <dlfcn.h>
 #include <mpi.h>
 
+#include <array>
+#include <cstdint>
+#include <cstdlib>
 #include <list>
 #include <map>
 
@@ -11,6 +14,25 @@ namespace {
 
 // Whether the process has joined, and so means to outlive its peers.
 bool joined = false;
+
+// Under srun, MPI_Init can return while a peer's has not yet set up its receivers, and a message
+// then crashes that peer. A fence that carries no data does not prevent that; one that collects
+// data does.
+void AwaitAllRanks() {
+  // A pmix_info_t that holds a flag, with room for the rest of its union.
+  struct Option {
+    std::array<char, 512> key = {"pmix.collect"};
+    std::uint32_t directives = 0;
+    alignas(8) std::uint16_t type = 1;
+    alignas(8) bool flag = true;
+    std::array<char, 63> rest{};
+  };
+  using Fence = int (*)(const void* ranks, size_t rank_count, const Option* options, size_t count);
+  void* pmix = dlopen("libpmix.so.2", RTLD_NOW | RTLD_NOLOAD);
+  if (!pmix || std::getenv("OMPI_COMM_WORLD_SIZE")) return;
+  const Option collect;
+  reinterpret_cast<Fence>(dlsym(pmix, "PMIx_Fence"))(nullptr, 0, &collect, 1);
+}
 
 // Open MPI 4 warns of a dead peer through mpirun, and waits for it, while mpirun sleeps until it
 // kills the job. Setting the parameter before MPI_Init would also hide why that fails.
@@ -90,6 +112,7 @@ extern "C" void ompi_mpi_errors_are_fatal_comm_handler(MPI_Comm* world, int* err
 
 rankwatch::Transport* RankwatchJoinWorld(int* size) {
   MPI_Init(nullptr, nullptr);
+  rankwatch::AwaitAllRanks();
   MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
   MPI_Comm_size(MPI_COMM_WORLD, size);
   rankwatch::joined = true;
