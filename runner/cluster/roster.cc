@@ -10,6 +10,8 @@ namespace {
 constexpr int kPongsToSetClock = 8;
 constexpr Nanos kPingEvery = 100 * kMillisecond;
 constexpr Nanos kPatience = 7 * kSecond;
+// A busy coordinator must have asked for this much of that time, not for all of it.
+constexpr Nanos kLeastAsking = 2 * kSecond;
 constexpr Nanos kPatienceForHello = 30 * kSecond;  // MPI connects with the first message.
 
 }  // namespace
@@ -37,8 +39,9 @@ std::vector<pb::AgentLost> Roster::Tick() {
     Member& member = agents_[agent];
     if (member.lost) continue;
     const Nanos usual = member.hello.host().empty() ? kPatienceForHello : kPatience;
-    if (Now() - member.last_heard - member.excused >
-        (patient_ ? usual : FromSeconds(kSilenceOfTheLostS))) {
+    const Nanos patience = patient_ ? usual : FromSeconds(kSilenceOfTheLostS);
+    const Nanos silence = Now() - member.last_heard;
+    if (silence > patience && silence - member.excused > std::min(patience, kLeastAsking)) {
       member.lost = true;
       losses.push_back(SilenceOf(agent));
     } else if (member.pongs >= kPongsToSetClock && Now() - member.last_pinged > kPingEvery) {
