@@ -27,9 +27,7 @@ add_subdirectory(worker/listener)
 add_subdirectory(worker/nccl_profiler)
 add_subdirectory(worker/recorder)
 add_subdirectory(worker/suites)
-foreach(layer text os secret waiver plan schedule journal stack witness probe verdict report cluster cli)
-  add_subdirectory(runner/${layer})
-endforeach()
+rankwatch_add_folders(runner)
 
 include(cmake/install.cmake)
 

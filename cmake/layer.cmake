@@ -16,11 +16,23 @@ function(rankwatch_unify target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${RANKWATCH_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
-# rankwatch_layer(NAME [USES target...]): the library rankwatch_NAME, of every .cc file in the
-# current folder. USES lists all that the layer may depend on.
+# rankwatch_add_folders(PARENT): adds each folder of PARENT that has a CMakeLists.txt.
+function(rankwatch_add_folders parent)
+  file(GLOB lists CONFIGURE_DEPENDS ${parent}/*/CMakeLists.txt)
+  foreach(list ${lists})
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
+# rankwatch_layer(NAME [EXCEPT subfolder] [USES target...]): the library rankwatch_NAME, of every .cc
+# file in and below the current folder. USES lists all that the layer may depend on.
 function(rankwatch_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" USES)
-  file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" EXCEPT USES)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc)
+  if(layer_EXCEPT)
+    list(FILTER sources EXCLUDE REGEX ^${layer_EXCEPT}/)
+  endif()
   add_library(rankwatch_${name} STATIC ${sources})
   target_link_libraries(rankwatch_${name} PUBLIC rankwatch_settings ${layer_USES})
   rankwatch_unify(rankwatch_${name})

@@ -3,12 +3,12 @@ find_package(GTest REQUIRED)
 # Where ./dev test unpacks requirements-vendor.txt.
 set(VENDOR_FILES ${PROJECT_SOURCE_DIR}/.venv/vendor/nvidia)
 
-# One binary a layer, of the files in unit/<layer>/.
+# One binary a layer, of the files in and below unit/<layer>/.
 add_custom_target(unit_tests)
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true unit/*)
 foreach(folder ${folders})
   cmake_path(GET folder FILENAME layer)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
   if(sources)
     add_executable(${layer}_test ${sources})
     target_link_libraries(${layer}_test PRIVATE rankwatch_${layer} GTest::gmock GTest::gtest_main)
@@ -25,8 +25,4 @@ target_link_libraries(verdict_test PRIVATE rankwatch_journal)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/stored_runs ${CMAKE_CURRENT_BINARY_DIR}/stored_runs SYMBOLIC)
 
 # Programs and libraries that the tests need.
-file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(list ${lists})
-  cmake_path(GET list PARENT_PATH folder)
-  add_subdirectory(${folder})
-endforeach()
+rankwatch_add_folders(${CMAKE_CURRENT_SOURCE_DIR})

@@ -99,7 +99,7 @@ lint() {
   fi
   if ((${#script_files[@]})); then
     clang-format-19 --dry-run --Werror "${script_files[@]}" || failed+=(clang-format)
-    tsc -p runner/report/page || failed+=(tsc)
+    tsc -p runner/report/html/page || failed+=(tsc)
   fi
   if ((${#cpp_files[@]})); then
     clang-format-19 --dry-run --Werror "${cpp_files[@]}" || failed+=(clang-format)

@@ -8,12 +8,12 @@
 #include <string>
 #include <vector>
 
-#include "runner/cli/command_line.h"
-#include "runner/cli/commands.h"
-#include "runner/cluster/exit_status.h"
-#include "runner/cluster/local_censor.h"
+#include "runner/cli/parsing/command_line.h"
+#include "runner/cli/commands/commands.h"
+#include "runner/spawn/exit_status.h"
+#include "runner/spawn/local_censor.h"
 #include "runner/os/standard_streams.h"
-#include "runner/report/printable.h"
+#include "runner/report/text/printable.h"
 #include "runner/text/input_error.h"
 
 namespace {

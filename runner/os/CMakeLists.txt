@@ -1,1 +1,1 @@
-rankwatch_layer(os USES fmt::fmt)
+rankwatch_layer(os USES PkgConfig::libdw fmt::fmt)

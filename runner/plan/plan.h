@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "proto/plan.pb.h"
-#include "runner/plan/plan_options.h"
+#include "runner/plan/suite/plan_options.h"
 
 namespace rankwatch {
 

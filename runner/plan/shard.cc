@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "runner/plan/bounds.h"
+#include "runner/plan/input/bounds.h"
 #include "runner/text/input_error.h"
 #include "runner/text/quoting.h"
 

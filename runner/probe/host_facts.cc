@@ -11,7 +11,7 @@
 #include <system_error>
 
 #include "runner/os/fd.h"
-#include "runner/os/memory_cgroup.h"
+#include "runner/os/process/memory_cgroup.h"
 #include "runner/os/proc.h"
 #include "runner/probe/facts.h"
 #include "runner/text/counted.h"

@@ -18,9 +18,9 @@
 #include <system_error>
 
 #include "runner/os/fd.h"
-#include "runner/os/program.h"
+#include "runner/os/process/program.h"
 #include "runner/os/signals.h"
-#include "runner/os/wait_status.h"
+#include "runner/os/process/wait_status.h"
 #include "runner/probe/facts.h"
 #include "runner/text/fact_names.h"
 #include "runner/text/phrases.h"

@@ -5,7 +5,7 @@
 #include <boost/algorithm/hex.hpp>
 
 #include "runner/os/fd.h"
-#include "runner/os/program.h"
+#include "runner/os/process/program.h"
 #include "runner/probe/facts.h"
 #include "runner/probe/gpu_facts.h"
 #include "runner/probe/host_facts.h"

@@ -5,13 +5,11 @@ target_include_directories(rapidjson_headers SYSTEM INTERFACE ${RAPIDJSON_INCLUD
 
 rankwatch_layer(report USES rankwatch_proto rankwatch_stack rankwatch_text fmt::fmt PkgConfig::re2
                 pugixml::pugixml rapidjson_headers)
-file(GLOB parts CONFIGURE_DEPENDS comparison/*.cc html/*.cc)
-target_sources(rankwatch_report PRIVATE ${parts})
 
-# join_page_sources(NAME HASH): embeds as page.NAME all files page/*.NAME, and sets HASH to the form
-# in which a Content-Security-Policy allows that text: its SHA-256 in base64.
+# join_page_sources(NAME HASH): embeds as page.NAME all files html/page/*.NAME, and sets HASH to the
+# form in which a Content-Security-Policy allows that text: its SHA-256 in base64.
 function(join_page_sources name hash)
-  file(GLOB files CONFIGURE_DEPENDS page/*.${name})
+  file(GLOB files CONFIGURE_DEPENDS html/page/*.${name})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
   foreach(file ${files})
     file(READ ${file} part)
@@ -38,4 +36,4 @@ file(CONFIGURE OUTPUT page.policy CONTENT "default-src 'none'; style-src ${style
 script-src ${script_hash}; img-src data:; base-uri 'none'; form-action 'none'; \
 require-trusted-types-for 'script'")
 rankwatch_embed(rankwatch_report ${CMAKE_CURRENT_BINARY_DIR}/page.policy)
-rankwatch_embed(rankwatch_report ${CMAKE_CURRENT_SOURCE_DIR}/page/page.html)
+rankwatch_embed(rankwatch_report ${CMAKE_CURRENT_SOURCE_DIR}/html/page/page.html)

@@ -6,7 +6,7 @@
 
 #include "runner/os/host_name.h"
 #include "runner/text/utf8.h"
-#include "runner/witness/core_keeper.h"
+#include "runner/witness/deaths/core_keeper.h"
 
 namespace rankwatch {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/witness/launch.h"
+#include "runner/witness/trace/launch.h"
 
 namespace rankwatch {
 

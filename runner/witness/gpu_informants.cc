@@ -1,9 +1,9 @@
 #include "runner/witness/gpu_informants.h"
 
 #include "runner/probe/gpus.h"
-#include "runner/witness/cuda_dump_watch.h"
-#include "runner/witness/gpu_watch.h"
-#include "runner/witness/nccl_watch.h"
+#include "runner/witness/sources/gpu/cuda_dump_watch.h"
+#include "runner/witness/sources/gpu/gpu_watch.h"
+#include "runner/witness/sources/nccl/nccl_watch.h"
 
 namespace rankwatch {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/witness/informant.h"
+#include "runner/witness/model/informant.h"
 
 namespace rankwatch {
 

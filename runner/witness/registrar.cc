@@ -2,7 +2,7 @@
 
 #include "runner/os/signals.h"
 #include "runner/text/utf8.h"
-#include "runner/witness/conclusions.h"
+#include "runner/witness/sessions/conclusions.h"
 
 namespace rankwatch {
 

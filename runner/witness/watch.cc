@@ -7,7 +7,7 @@
 #include <span>
 
 #include "runner/witness/announcement.h"
-#include "runner/witness/conclusions.h"
+#include "runner/witness/sessions/conclusions.h"
 
 namespace rankwatch {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "runner/text/utf8.h"
 #include "runner/witness/gpu_informants.h"
-#include "runner/witness/recorder_watch.h"
-#include "runner/witness/secret_watch.h"
+#include "runner/witness/sources/recorder/recorder_watch.h"
+#include "runner/witness/sources/secret_watch.h"
 
 namespace rankwatch {
 

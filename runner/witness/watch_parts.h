@@ -3,14 +3,14 @@
 #include <functional>
 
 #include "runner/os/scratch_folder.h"
-#include "runner/witness/call_desk.h"
-#include "runner/witness/coroner.h"
-#include "runner/witness/debug_hold.h"
-#include "runner/witness/informant.h"
-#include "runner/witness/launch.h"
-#include "runner/witness/lookout.h"
-#include "runner/witness/scanner.h"
-#include "runner/witness/worker_output.h"
+#include "runner/witness/deaths/call_desk.h"
+#include "runner/witness/deaths/coroner.h"
+#include "runner/witness/deaths/debug_hold.h"
+#include "runner/witness/model/informant.h"
+#include "runner/witness/trace/launch.h"
+#include "runner/witness/deaths/lookout.h"
+#include "runner/witness/snapshot/scanner.h"
+#include "runner/witness/sessions/worker_output.h"
 
 namespace rankwatch {
 

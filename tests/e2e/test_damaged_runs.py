@@ -1,6 +1,6 @@
 """A damaged journal gives a report of what is intact, says so, and is never green.
 
-tests/unit/cluster/damaged_run_test.cc tries every byte. These are samples through each command.
+tests/unit/run_folder/damaged_run_test.cc tries every byte. These are samples through each command.
 """
 
 import json

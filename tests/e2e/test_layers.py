@@ -134,4 +134,4 @@ def test_the_program_itself_needs_no_mpi_cuda_or_nccl():
         for file in sources(REPOSITORY / "runner")
         if any(foreign.fullmatch(header) for header in includes(file))
     }
-    assert folders_with_one == {"runner/cluster/mpi"}
+    assert folders_with_one == {"runner/cluster/link/mpi"}

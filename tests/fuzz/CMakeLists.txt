@@ -32,7 +32,7 @@ foreach(source ${sources})
   # A fuzzer gets the layers whose headers it includes.
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
   file(STRINGS ${source} layers REGEX "^#include \"runner/")
-  list(TRANSFORM layers REPLACE "^#include \"runner/([a-z]+)/.*" "rankwatch_\\1")
+  list(TRANSFORM layers REPLACE "^#include \"runner/([a-z_]+)/.*" "rankwatch_\\1")
   target_link_libraries(${fuzzer} PRIVATE ${layers})
 endforeach()
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "runner/witness/cuda_dump.h"
+#include "runner/witness/sources/gpu/cuda_dump.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
   // A copy, as the witness makes one: libelf asks for bytes that it may write.

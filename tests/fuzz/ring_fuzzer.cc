@@ -7,7 +7,7 @@
 #include <memory>
 #include <string_view>
 
-#include "runner/witness/ring_parser.h"
+#include "runner/witness/sources/recorder/ring_parser.h"
 #include "worker/recorder/writing.h"
 
 namespace rankwatch {

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "runner/witness/conversation.h"
+#include "runner/witness/sessions/conversation.h"
 #include "tests/unit/witness/imagined_worker.h"
 
 namespace rankwatch {

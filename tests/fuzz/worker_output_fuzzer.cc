@@ -7,9 +7,9 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "runner/witness/gtest_lines.h"
-#include "runner/witness/nccl_line.h"
-#include "runner/witness/nccl_tally.h"
+#include "runner/witness/sessions/gtest_lines.h"
+#include "runner/witness/sources/nccl/nccl_line.h"
+#include "runner/witness/sources/nccl/nccl_tally.h"
 #include "tests/unit/witness/imagined_worker.h"
 
 namespace rankwatch {

@@ -9,7 +9,7 @@
 #include <set>
 #include <vector>
 
-#include "runner/report/wording.h"
+#include "runner/report/text/wording.h"
 #include "runner/text/fact_names.h"
 #include "runner/text/phrases.h"
 

@@ -7,9 +7,9 @@
 #include <optional>
 #include <set>
 
-#include "runner/report/comparison.h"
-#include "runner/report/markdown.h"
-#include "runner/report/wording.h"
+#include "runner/report/comparison/comparison.h"
+#include "runner/report/comparison/markdown.h"
+#include "runner/report/text/wording.h"
 #include "runner/text/input_error.h"
 
 namespace rankwatch {

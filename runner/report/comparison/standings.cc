@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "runner/report/attribution.h"
-#include "runner/report/test_outcome.h"
+#include "runner/report/model/attribution.h"
+#include "runner/report/model/test_outcome.h"
 
 namespace rankwatch {
 namespace {

@@ -7,9 +7,9 @@
 #include <unordered_set>
 
 #include "runner/report/comparison/test_pairs.h"
-#include "runner/report/printable.h"
-#include "runner/report/test_outcome.h"
-#include "runner/report/wording.h"
+#include "runner/report/text/printable.h"
+#include "runner/report/model/test_outcome.h"
+#include "runner/report/text/wording.h"
 
 namespace rankwatch {
 namespace {

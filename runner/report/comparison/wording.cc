@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "runner/report/wording.h"
+#include "runner/report/text/wording.h"
 #include "runner/text/counted.h"
 
 namespace rankwatch {

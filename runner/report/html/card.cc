@@ -7,16 +7,16 @@
 #include <ranges>
 #include <vector>
 
-#include "runner/report/consequence_lines.h"
-#include "runner/report/gpu_lines.h"
+#include "runner/report/blocks/consequence_lines.h"
+#include "runner/report/blocks/gpu_lines.h"
 #include "runner/report/html/curves.h"
 #include "runner/report/html/evidence.h"
 #include "runner/report/html/processes.h"
 #include "runner/report/html/wording.h"
-#include "runner/report/printable.h"
-#include "runner/report/rates_table.h"
-#include "runner/report/recorded_lines.h"
-#include "runner/report/wording.h"
+#include "runner/report/text/printable.h"
+#include "runner/report/blocks/rates_table.h"
+#include "runner/report/blocks/recorded_lines.h"
+#include "runner/report/text/wording.h"
 #include "runner/stack/frames.h"
 #include "runner/text/counted.h"
 #include "runner/text/phrases.h"

@@ -2,7 +2,7 @@
 
 #include "proto/report.pb.h"
 #include "proto/timeline.pb.h"
-#include "runner/report/block.h"
+#include "runner/report/text/block.h"
 #include "runner/report/html/element.h"
 
 namespace rankwatch {

@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "runner/report/printable.h"
+#include "runner/report/text/printable.h"
 
 namespace rankwatch {
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <ranges>
 
-#include "runner/report/block.h"
-#include "runner/report/consequence_lines.h"
-#include "runner/report/core_block.h"
-#include "runner/report/stack_text.h"
-#include "runner/report/wording.h"
+#include "runner/report/text/block.h"
+#include "runner/report/blocks/consequence_lines.h"
+#include "runner/report/blocks/core_block.h"
+#include "runner/report/text/stack_text.h"
+#include "runner/report/text/wording.h"
 #include "runner/text/phrases.h"
 
 namespace rankwatch {

@@ -12,7 +12,7 @@
 
 #include "runner/report/html/evidence.h"
 #include "runner/report/html/wording.h"
-#include "runner/report/wording.h"
+#include "runner/report/text/wording.h"
 #include "runner/text/counted.h"
 #include "runner/text/fact_names.h"
 

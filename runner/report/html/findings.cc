@@ -9,8 +9,8 @@
 
 #include "runner/report/html/card.h"
 #include "runner/report/html/wording.h"
-#include "runner/report/recurrence.h"
-#include "runner/report/wording.h"
+#include "runner/report/model/recurrence.h"
+#include "runner/report/text/wording.h"
 
 namespace rankwatch {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "proto/report.pb.h"
 #include "proto/timeline.pb.h"
-#include "runner/report/attribution.h"
+#include "runner/report/model/attribution.h"
 #include "runner/report/html/element.h"
 
 namespace rankwatch {

@@ -8,13 +8,13 @@
 #include <ranges>
 #include <vector>
 
-#include "runner/report/gpu_lines.h"
+#include "runner/report/blocks/gpu_lines.h"
 #include "runner/report/html/wording.h"
-#include "runner/report/printable.h"
-#include "runner/report/rates_table.h"
-#include "runner/report/recurrence.h"
-#include "runner/report/test_outcome.h"
-#include "runner/report/wording.h"
+#include "runner/report/text/printable.h"
+#include "runner/report/blocks/rates_table.h"
+#include "runner/report/model/recurrence.h"
+#include "runner/report/model/test_outcome.h"
+#include "runner/report/text/wording.h"
 #include "runner/text/counted.h"
 #include "runner/text/phrases.h"
 

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "proto/report.pb.h"
-#include "runner/report/attribution.h"
+#include "runner/report/model/attribution.h"
 #include "runner/report/html/element.h"
 
 namespace rankwatch {

@@ -9,11 +9,11 @@
 #include <unordered_map>
 #include <vector>
 
-#include "runner/report/gpu_lines.h"
+#include "runner/report/blocks/gpu_lines.h"
 #include "runner/report/html/script_json.h"
 #include "runner/report/html/wording.h"
-#include "runner/report/test_outcome.h"
-#include "runner/report/wording.h"
+#include "runner/report/model/test_outcome.h"
+#include "runner/report/text/wording.h"
 #include "runner/text/phrases.h"
 #include "runner/text/utf8.h"
 

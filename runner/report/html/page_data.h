@@ -4,7 +4,7 @@
 
 #include "proto/report.pb.h"
 #include "proto/timeline.pb.h"
-#include "runner/report/attribution.h"
+#include "runner/report/model/attribution.h"
 
 namespace rankwatch {
 

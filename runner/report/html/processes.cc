@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "runner/report/html/wording.h"
-#include "runner/report/printable.h"
+#include "runner/report/text/printable.h"
 #include "runner/stack/frames.h"
 #include "runner/text/counted.h"
 #include "runner/text/phrases.h"

@@ -4,7 +4,7 @@
 #include "proto/report.pb.h"
 #include "proto/timeline.pb.h"
 #include "runner/report/html/element.h"
-#include "runner/report/stack_text.h"
+#include "runner/report/text/stack_text.h"
 
 namespace rankwatch {
 

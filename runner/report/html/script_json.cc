@@ -2,7 +2,7 @@
 
 #include <re2/re2.h>
 
-#include "runner/report/printable.h"
+#include "runner/report/text/printable.h"
 
 namespace rankwatch {
 

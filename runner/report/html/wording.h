@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "proto/report.pb.h"
-#include "runner/report/style.h"
+#include "runner/report/text/style.h"
 
 namespace rankwatch {
 

@@ -5,15 +5,15 @@
 #include <random>
 #include <sstream>
 
-#include "runner/report/comparison_markdown.h"
-#include "runner/report/comparison_text.h"
-#include "runner/report/doctor_text.h"
-#include "runner/report/explain.h"
-#include "runner/report/json.h"
-#include "runner/report/junit.h"
-#include "runner/report/progress.h"
-#include "runner/report/terminal.h"
-#include "runner/report/waiver_audit_text.h"
+#include "runner/report/comparison/comparison_markdown.h"
+#include "runner/report/comparison/comparison_text.h"
+#include "runner/report/terminal/doctor_text.h"
+#include "runner/report/terminal/explain.h"
+#include "runner/report/json/json.h"
+#include "runner/report/junit/junit.h"
+#include "runner/report/terminal/progress.h"
+#include "runner/report/terminal/terminal.h"
+#include "runner/report/terminal/waiver_audit_text.h"
 
 namespace rankwatch {
 namespace {

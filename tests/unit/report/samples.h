@@ -8,7 +8,7 @@
 #include <string>
 
 #include "proto/report.pb.h"
-#include "runner/report/junit.h"
+#include "runner/report/junit/junit.h"
 
 namespace rankwatch {
 

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "runner/verdict/verdict.h"
+#include "runner/verdict/results/verdict.h"
 #include "tests/unit/verdict/events.h"
 
 namespace rankwatch {

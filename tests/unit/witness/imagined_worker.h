@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "runner/os/channel.h"
-#include "runner/witness/conversation.h"
+#include "runner/witness/sessions/conversation.h"
 
 namespace rankwatch {
 

@@ -1,0 +1,28 @@
+#include <unistd.h>
+
+#include "runner/cli/commands/commands.h"
+#include "runner/cli/commands/screen.h"
+#include "runner/exec/exec_watch.h"
+#include "runner/os/working_directory.h"
+#include "runner/plan/plan.h"
+#include "runner/text/input_error.h"
+
+namespace rankwatch {
+
+int ExecCommand(const WatchOptions& options) {
+  if (options.command.empty())
+    throw InputError("exec takes a command after --, as in: rankwatch exec -- python train.py");
+  RequireWorkingDirectory();
+  pb::Plan plan = PlanCommand(options.command, options.plan);
+  plan.set_witness(options.witness);
+  plan.set_cuda_dumps(options.cuda_dumps);
+  plan.mutable_labels()->insert(options.labels.begin(), options.labels.end());
+  pb::Entry& entry = *plan.mutable_entries(0);
+  // GoogleTest tells of its tests only on stdout, which exec leaves alone.
+  if (entry.framework() == pb::Framework::gtest) entry.set_framework(pb::Framework::command);
+  entry.set_wrapped(true);  // So its command line stays as it is, too.
+  const Screen screen = ScreenOf(STDERR_FILENO);
+  return ExecWatch(std::move(plan), options.out, screen).Run();
+}
+
+}  // namespace rankwatch

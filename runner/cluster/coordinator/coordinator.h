@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "runner/cluster/jobs/gang.h"
+#include "runner/cluster/jobs/job_queue.h"
+#include "runner/run_folder/scribe.h"
+#include "runner/cluster/probing/survey.h"
+
+namespace rankwatch {
+
+// Runs a plan over the agents: surveys their nodes, starts a gang for each launch, and ends the
+// run.
+class Coordinator {
+ public:
+  // Records RunStarted, and writes the first reports.
+  Coordinator(pb::Plan plan, Scribe& scribe, Roster& roster, const Censor& censor, SendOrder send);
+
+  void Hear(const pb::Notice& notice);
+
+  // Call after each batch of notices, and at least ten times a second.
+  void Tick();
+
+  // Set once the run is over and its reports are written.
+  std::optional<int> ExitStatus() const { return exit_status_; }
+
+ private:
+  struct Launch {
+    int ticket = 0;
+    std::unique_ptr<Gang> gang;
+  };
+
+  void Record(pb::Event event);
+  void Prepare();
+  void RecordSurvey();
+  void StartGang(JobQueue::Start start);
+  void HaltIfRed();
+  void Lose(const pb::AgentLost& loss);
+  void Stop();
+
+  pb::Plan plan_;
+  Scribe& scribe_;
+  Roster& roster_;
+  const Censor& censor_;
+  SendOrder send_;
+  std::optional<Survey> survey_;    // Made once the agents are known.
+  std::optional<JobQueue> queue_;   // Made once the facts that it needs are there.
+  std::map<int, Launch> launches_;  // By gang.
+  int last_gang_ = 0;
+  bool surveyed_ = false;
+  bool stopping_ = false;  // Nothing more is started.
+  bool interrupted_ = false;
+  std::optional<int> exit_status_;
+};
+
+}  // namespace rankwatch

@@ -1,0 +1,105 @@
+#include "runner/cluster/jobs/job_queue.h"
+
+#include "runner/waiver/sieve.h"
+
+namespace rankwatch {
+
+JobQueue::JobQueue(const pb::Plan& plan, const Roster& roster, const Verdict& verdict,
+                   Record record)
+    : plan_(plan),
+      roster_(roster),
+      verdict_(verdict),
+      record_(std::move(record)),
+      doorkeeper_(plan, verdict.Nodes()),
+      scheduler_(SchedulerFor(plan, roster)),
+      rounds_(plan.stress()) {
+  for (const pb::Entry& entry : plan.entries()) {
+    const Clearance& clearance = clearances_[entry.name()] = doorkeeper_.Clear(entry);
+    if (clearance.excuse && !verdict.IsJobFinished(entry.name(), 0)) {
+      pb::Event event;
+      event.mutable_entry_excused()->set_entry(entry.name());
+      *event.mutable_entry_excused()->mutable_excuse() = *clearance.excuse;
+      record_(std::move(event));
+      continue;
+    }
+    for (int index = 0; index < entry.jobs(); ++index) Add(entry, index, plan.has_stress() ? 1 : 0);
+  }
+}
+
+std::vector<JobQueue::Start> JobQueue::TakeStarts() {
+  std::vector<Start> starts;
+  // A round that starts queues the next, which may fit as well.
+  for (std::vector<Grant> grants; !(grants = scheduler_.TakeGrants()).empty();) {
+    for (Grant& grant : grants) {
+      const Job& job = jobs_.at(grant.ticket);
+      const pb::Entry& entry = job.Entry();
+      if (job.Round() > 0 && !job.Started()) {
+        if (!rounds_.MayStart(entry.name(), job.Round())) {
+          scheduler_.Release(grant.ticket);
+          jobs_.erase(grant.ticket);
+          continue;
+        }
+        Add(entry, 0, job.Round() + 1);
+      }
+      pb::WorkerSpec& spec =
+          starts.emplace_back(grant.ticket, job.NextLaunch(), std::move(grant.placement))
+              .launch.spec;
+      *spec.mutable_sieve() = doorkeeper_.SieveFor(clearances_.at(entry.name()));
+      if (!Sieve(spec.sieve(), entry).IsOpen()) spec.clear_unfiltered();
+    }
+  }
+  return starts;
+}
+
+void JobQueue::Conclude(int ticket, int gang) {
+  scheduler_.Release(ticket);
+  Job& job = jobs_.at(ticket);
+  job.Conclude(verdict_.Gangs().at(gang), verdict_.ResultsOfGang(gang));
+  if (job.Round() > 0) rounds_.Note(verdict_.Gangs().at(gang), verdict_.ResultsOfGang(gang));
+  Queue(ticket);
+}
+
+void JobQueue::LoseAgent(int agent) {
+  for (const int ticket : scheduler_.RemoveAgent(agent))
+    Drop(ticket, "it no longer fits the agents that are left", false);
+}
+
+void JobQueue::Add(const pb::Entry& entry, int index, int round) {
+  jobs_.try_emplace(next_ticket_, plan_, entry, index, round, verdict_);
+  Queue(next_ticket_++);
+}
+
+void JobQueue::Queue(int ticket) {
+  const Job& job = jobs_.at(ticket);
+  if (job.Finished()) return Finish(ticket);
+  const Demand& demand = clearances_.at(job.Entry().name()).demand;
+  if (const std::optional<std::string> reason = scheduler_.WhyNeverFits(demand))
+    return Drop(ticket, *reason, !roster_.AnyLost());
+  // A test list fixes the order, so a line is seen through to its end.
+  if (job.Started() && !job.Entry().origin().empty()) return scheduler_.SubmitFirst(ticket, demand);
+  scheduler_.Submit(ticket, demand);
+}
+
+void JobQueue::Finish(int ticket) {
+  const Job& job = jobs_.at(ticket);
+  pb::Event event;
+  if (job.Round() > 0) {
+    *event.mutable_round_finished() = rounds_.Finish(job.Entry().name(), job.Round());
+  } else {
+    event.mutable_job_finished()->set_entry(job.Entry().name());
+    event.mutable_job_finished()->set_job(job.Index());
+  }
+  if (!job.LeftTestsBehind()) record_(std::move(event));
+  jobs_.erase(ticket);
+}
+
+void JobQueue::Drop(int ticket, const std::string& reason, bool skipped) {
+  pb::Event event;
+  event.mutable_entry_dropped()->set_entry(jobs_.at(ticket).Entry().name());
+  event.mutable_entry_dropped()->set_reason(reason);
+  event.mutable_entry_dropped()->set_skipped(skipped);
+  record_(std::move(event));
+  jobs_.erase(ticket);
+}
+
+}  // namespace rankwatch

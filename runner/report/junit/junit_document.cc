@@ -1,0 +1,128 @@
+#include "runner/report/junit/junit_document.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <sstream>
+
+#include "runner/report/text/printable.h"
+
+namespace rankwatch {
+namespace {
+
+using Result = JunitCase::Result;
+
+void SetText(pugi::xml_node node, const char* attribute, std::string_view text) {
+  node.append_attribute(attribute) = Printable(text).c_str();
+}
+
+// The Jenkins schema allows no sign, no exponent and three decimals.
+void SetTime(pugi::xml_node node, double seconds) {
+  SetText(node, "time",
+          fmt::format("{:.3f}", seconds > 0 && std::isfinite(seconds) ? seconds : 0.0));
+}
+
+void AddStream(pugi::xml_node parent, const char* name, std::string_view text) {
+  if (!text.empty()) parent.append_child(name).text() = Printable(text).c_str();
+}
+
+void AddResult(pugi::xml_node parent, const JunitCase& test_case) {
+  if (test_case.result == Result::kPassed) return;
+  const char* red_name = test_case.result == Result::kFailure ? "failure" : "error";
+  const pugi::xml_node node =
+      parent.append_child(test_case.result == Result::kSkipped ? "skipped" : red_name);
+  if (!test_case.type.empty()) SetText(node, "type", test_case.type);
+  SetText(node, "message", test_case.message);
+  if (!test_case.text.empty()) node.text() = Printable(test_case.text).c_str();
+}
+
+void AddReruns(pugi::xml_node parent, const JunitCase& test_case) {
+  for (const JunitCase::Rerun& rerun : test_case.reruns) {
+    const std::string name =
+        fmt::format("{}{}", test_case.result == Result::kPassed ? "flaky" : "rerun",
+                    rerun.result == Result::kFailure ? "Failure" : "Error");
+    const pugi::xml_node node = parent.append_child(name.c_str());
+    SetText(node, "type", rerun.type);
+    SetText(node, "message", rerun.message);
+    AddStream(node, "stackTrace", rerun.stack_trace);
+    AddStream(node, "system-out", rerun.system_out);
+  }
+}
+
+}  // namespace
+
+JunitDocument::JunitDocument(std::string_view name, std::string_view timestamp, double time_s,
+                             std::map<std::string, std::string> properties)
+    : timestamp_(timestamp), properties_(std::move(properties)) {
+  const pugi::xml_node declaration = document_.append_child(pugi::node_declaration);
+  SetText(declaration, "version", "1.0");
+  SetText(declaration, "encoding", "UTF-8");
+  root_ = document_.append_child("testsuites");
+  SetText(root_, "name", name);
+  SetTime(root_, time_s);
+}
+
+void JunitDocument::AddCase(const std::string& suite_name, const JunitCase& test_case) {
+  Suite& suite = SuiteNamed(suite_name);
+  ++suite.tests;
+  ++suite.results[test_case.result];
+  suite.time_s += test_case.time_s;
+  pugi::xml_node node = suite.node.append_child("testcase");
+  SetText(node, "classname", test_case.classname);
+  SetText(node, "name", test_case.name);
+  SetTime(node, test_case.time_s);
+  AddResult(node, test_case);
+  AddReruns(node, test_case);
+  AddStream(node, "system-out", test_case.system_out);
+  AddStream(node, "system-err", test_case.system_err);
+}
+
+void JunitDocument::AddSystemOut(const std::string& suite_name, std::string_view text) {
+  SuiteNamed(suite_name).system_out += text;
+}
+
+void JunitDocument::AddSystemErr(const std::string& suite_name, std::string_view text) {
+  SuiteNamed(suite_name).system_err += text;
+}
+
+std::string JunitDocument::Finish() && {
+  size_t tests = 0;
+  size_t failures = 0;
+  size_t errors = 0;
+  for (auto& [name, suite] : suites_) {
+    suite.node.append_attribute("tests") = suite.tests;
+    suite.node.append_attribute("failures") = suite.results[Result::kFailure];
+    suite.node.append_attribute("errors") = suite.results[Result::kError];
+    suite.node.append_attribute("skipped") = suite.results[Result::kSkipped];
+    SetTime(suite.node, suite.time_s);
+    if (!timestamp_.empty()) SetText(suite.node, "timestamp", timestamp_);
+    AddStream(suite.node, "system-out", suite.system_out);
+    AddStream(suite.node, "system-err", suite.system_err);
+    tests += suite.tests;
+    failures += suite.results[Result::kFailure];
+    errors += suite.results[Result::kError];
+  }
+  root_.append_attribute("tests") = tests;
+  root_.append_attribute("failures") = failures;
+  root_.append_attribute("errors") = errors;
+  std::ostringstream xml;
+  document_.save(xml, "  ");
+  return std::move(xml).str();
+}
+
+JunitDocument::Suite& JunitDocument::SuiteNamed(const std::string& name) {
+  Suite& suite = suites_[name];
+  if (suite.node) return suite;
+  suite.node = root_.append_child("testsuite");
+  SetText(suite.node, "name", name);
+  if (properties_.empty()) return suite;
+  pugi::xml_node properties = suite.node.append_child("properties");
+  for (const auto& [key, value] : properties_) {
+    const pugi::xml_node property = properties.append_child("property");
+    SetText(property, "name", key);
+    SetText(property, "value", value);
+  }
+  return suite;
+}
+
+}  // namespace rankwatch

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <ostream>
+
+#include "runner/report/text/style.h"
+
+namespace rankwatch {
+
+// Where text for the user goes, and how it may look there.
+struct Screen {
+  std::ostream& out;
+  Style style;
+  int columns = 0;  // 0 unless it is a terminal.
+};
+
+}  // namespace rankwatch

@@ -1,0 +1,154 @@
+#include "runner/verdict/gpu/gpu_evidence.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "runner/text/phrases.h"
+#include "runner/verdict/gpu/gpu_faults.h"
+#include "runner/verdict/gpu/nccl_warnings.h"
+
+namespace rankwatch {
+namespace {
+
+// Once an inner test is red, those that were not have nothing to do with it.
+std::set<std::string> UnconcernedInnerTests(const GangRecord& gang, const std::string& id) {
+  std::set<std::string> green;
+  bool any_red = false;
+  for (const pb::Event* event : gang.evidence.During(id)) {
+    const pb::TestFinished& finished = event->test_finished();
+    const pb::Whereabouts& died = event->ending().process().whereabouts();
+    any_red = any_red || (died.tests_size() > 1 && died.in_session());
+    if (finished.tests_size() != 2) continue;
+    any_red = any_red || finished.result() == pb::TestFinished::FAILED;
+    if (finished.result() != pb::TestFinished::FAILED) green.insert(finished.tests(1));
+  }
+  return any_red ? green : std::set<std::string>();
+}
+
+void AddLibrary(const pb::Library& library, auto& record) {
+  if (!library.path().empty() &&
+      std::ranges::count(record.libraries(), library.path(), &pb::Library::path) == 0) {
+    *record.add_libraries() = library;
+  }
+}
+
+// The first is as a rule the cause of the rest.
+void AddNcclLine(pb::Finding& finding) {
+  const auto& warnings = finding.nccl_warnings();
+  if (warnings.empty()) return;
+  const auto own = std::ranges::find_if(warnings, [&](const pb::NcclWarning& warning) {
+    return warning.pid() == finding.pid() && warning.host() == finding.host();
+  });
+  const pb::NcclWarning& warning = own == warnings.end() ? warnings[0] : *own;
+  const pb::Library& library = warning.library();
+  finding.add_evidence(fmt::format(
+      "NCCL{}{} had warned{}: {}", library.version().empty() ? "" : " " + library.version(),
+      library.path().empty() ? "" : " (" + library.path() + ")",
+      own == warnings.end() ? fmt::format(" in pid {} of rank {}", warning.pid(), warning.rank())
+                            : "",
+      warning.text()));
+}
+
+// Of each process and GPU, the history that was recorded soonest after the incident.
+void AddGpuMemory(const GangRecord& gang, const Incident& root, pb::Finding& finding) {
+  std::map<std::tuple<bool, int, std::string>, const pb::Event*> nearest;
+  const auto distance = [&](const pb::Event* event) {
+    return std::abs(event->time_ns() - root.time);
+  };
+  const TestChain& tests = root.Tests();
+  for (const pb::Event* event :
+       gang.evidence.During(tests.empty() || !gang.Test(tests[0]) ? "" : tests[0])) {
+    const pb::GpuMemory& memory = event->gpu_memory();
+    if (!event->has_gpu_memory() || event->worker() != root.worker) continue;
+    const pb::Event*& best = nearest[{memory.pid() != finding.pid(), memory.pid(), memory.gpu()}];
+    if (!best || distance(event) < distance(best)) best = event;
+  }
+  const bool has_peers = RanksOnGpusOf(gang, root.worker).size() > 1;
+  std::vector<std::string> of_any_rank;
+  for (const auto& [key, event] : nearest) {
+    const pb::GpuMemory& memory = event->gpu_memory();
+    if (memory.pid() != 0 || !has_peers || finding.rank() == kUnknownRank) {
+      *finding.add_gpu_memory() = memory;
+    } else if (!memory.history().empty()) {
+      of_any_rank.push_back(fmt::format("GPU {} had {} of {} in use", memory.index(),
+                                        BytesPhrase(memory.history().rbegin()->device_bytes()),
+                                        BytesPhrase(memory.total_bytes())));
+    }
+  }
+  if (finding.cause() != pb::Cause::gpu_oom) return;
+  if (!of_any_rank.empty()) {
+    finding.add_evidence(
+        fmt::format("{}; NVML could not tell by which rank", fmt::join(of_any_rank, ", ")));
+  }
+  const auto fullness = [](const pb::GpuMemory& memory) {
+    return memory.history().empty() ? 0 : memory.history().rbegin()->device_bytes();
+  };
+  const auto fullest = std::ranges::max_element(finding.gpu_memory(), {}, fullness);
+  if (fullest == finding.gpu_memory().end() || fullest->history().empty()) return;
+  finding.add_evidence(fmt::format("GPU {} had {} of {} in use, {} by {}", fullest->index(),
+                                   BytesPhrase(fullness(*fullest)),
+                                   BytesPhrase(fullest->total_bytes()),
+                                   BytesPhrase(fullest->history().rbegin()->process_bytes()),
+                                   fullest->pid() == 0 ? "processes that NVML could not name"
+                                                       : fmt::format("pid {}", fullest->pid())));
+}
+
+}  // namespace
+
+void AddGpuEvidence(const GangRecord& gang, const std::vector<Judgement>& judgements,
+                    pb::TestResult& result) {
+  pb::Whereabouts where;
+  where.add_tests(result.id());
+  *result.mutable_nccl_warnings() =
+      NcclWarningsAt(gang, where, UnconcernedInnerTests(gang, result.id()));
+  for (const pb::NcclWarning& warning : result.nccl_warnings())
+    AddLibrary(warning.library(), result);
+  const bool in_collection = result.phase() == pb::Phase::collection;
+  for (const pb::Event* event : gang.evidence.During(in_collection ? "" : result.id()))
+    AddLibrary(event->library_loaded().library(), result);
+  for (const Judgement& judgement : judgements) {
+    if (!judgement.later_failures.contains(result.id())) continue;
+    result.set_message(fmt::format("{}\nThis follows from the GPU fault {}.", result.message(),
+                                   judgement.test.empty() ? "before it" : "in " + judgement.test));
+  }
+}
+
+void AddGpuEvidence(const GangRecord& gang, const Incident& root, pb::Finding& finding) {
+  finding.set_kernel(root.kernel);
+  if (finding.rank() == kUnknownRank) {
+    finding.set_summary(fmt::format("one of {} on {} {}",
+                                    RanksPhrase(RanksOnGpusOf(gang, root.worker)), finding.host(),
+                                    root.diagnosis.predicate));
+    finding.add_evidence("NVML's pids are not those of this namespace, so the rank is not known");
+  }
+  *finding.mutable_nccl_warnings() = NcclWarningsAt(gang, root.process.whereabouts());
+  for (const pb::Event& event : gang.evidence) {
+    if (event.worker() == root.worker && event.library_loaded().pid() == root.process.pid())
+      AddLibrary(event.library_loaded().library(), finding);
+  }
+  for (const pb::NcclWarning& warning : finding.nccl_warnings())
+    AddLibrary(warning.library(), finding);
+  AddNcclLine(finding);
+  AddGpuMemory(gang, root, finding);
+}
+
+std::vector<std::string> GpuNotes(const GangRecord& gang) {
+  std::vector<std::string> notes;
+  for (const pb::Event& event : gang.evidence) {
+    const pb::GpuRelease& release = event.gpu_release();
+    if (release.still_used_bytes() == 0) continue;
+    notes.push_back(
+        fmt::format("GPU {} on {} still had {} in use {} after a worker of {} had ended, and was "
+                    "given out again.",
+                    release.index(), gang.Worker(event.worker()).start.host(),
+                    BytesPhrase(release.still_used_bytes()), SecondsPhrase(release.waited_s()),
+                    gang.start.entry()));
+  }
+  return notes;
+}
+
+}  // namespace rankwatch

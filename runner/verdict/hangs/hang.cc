@@ -1,0 +1,201 @@
+#include "runner/verdict/hangs/hang.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "runner/stack/frames.h"
+#include "runner/text/first_line.h"
+#include "runner/text/phrases.h"
+#include "runner/verdict/collectives/absence.h"
+#include "runner/verdict/hangs/blame.h"
+#include "runner/verdict/causes/place.h"
+
+namespace rankwatch {
+namespace {
+
+// The worker that failed first, or else one that has left the test; 0 when all are still in it.
+int MissingWorker(const GangRecord& gang, const TestRecord* test) {
+  if (!test || gang.start.ranks() < 2) return 0;
+  if (const pb::Event* failure = test->FirstFailure()) return failure->worker();
+  return test->results.empty() ? 0 : test->results.begin()->first;
+}
+
+void BlameMissingRank(const GangRecord& gang, const Scene& scene, const TestRecord& test,
+                      int worker, Incident& hang) {
+  const pb::Whereabouts where = hang.process.whereabouts();
+  const Figure* figure = scene.Find(worker, gang.Worker(worker).start.pid());
+  hang.worker = worker;
+  hang.ending = nullptr;
+  hang.process.Clear();
+  hang.process.set_pid(gang.Worker(worker).start.pid());
+  if (figure) *hang.process.mutable_command() = figure->process.command();
+  hang.process.mutable_whereabouts()->add_tests(where.tests(0));
+  hang.process.mutable_whereabouts()->set_phase(pb::Phase::call);
+  hang.tid = 0;
+  hang.last_output = scene.OutputOf(worker);
+  hang.diagnosis = {pb::Cause::rank_failed};
+  if (const pb::Event* event = test.FirstFailure()) {
+    const pb::TestFailed& failure = event->test_failed();
+    hang.process.mutable_whereabouts()->set_phase(failure.phase());
+    *hang.process.add_threads()->mutable_python_stack() = failure.python_stack();
+    hang.diagnosis.predicate = "failed, and its peers are stuck waiting for it";
+    hang.diagnosis.evidence.push_back(failure.message());
+    if (failure.python_stack().empty()) hang.diagnosis.mark = where.tests(0);
+    if (!figure) hang.last_output = failure.details();
+  } else {
+    const bool skipped = test.results.at(worker) == pb::TestFinished::SKIPPED;
+    hang.diagnosis.predicate = fmt::format("{} the test, and its peers are stuck waiting for it",
+                                           skipped ? "skipped" : "left");
+    if (skipped) hang.diagnosis.evidence.push_back(test.skip_reason);
+    hang.diagnosis.mark = where.tests(0);
+  }
+}
+
+void BlameThread(const Scene& scene, const Spot& blamed, Incident& hang) {
+  const pb::Whereabouts own = hang.process.whereabouts();
+  const bool is_itself =
+      blamed.figure->worker == hang.worker && blamed.figure->process.pid() == hang.process.pid();
+  const Stack told = hang.Thread().python_stack();
+  hang.worker = blamed.figure->worker;
+  hang.process = scene.Portrait(*blamed.figure);
+  hang.tid = blamed.thread->tid();
+  hang.last_output = scene.OutputOf(hang.worker);
+  if (!is_itself) hang.ending = nullptr;
+  if (hang.Tests().size() < own.tests_size()) *hang.process.mutable_whereabouts() = own;
+  // pytest-timeout's exception has the stack that py-spy may have missed.
+  if (is_itself && !hang.ending && !told.empty() && hang.Thread().python_stack().empty()) {
+    *std::ranges::find(*hang.process.mutable_threads(), hang.tid, &pb::Thread::tid)
+         ->mutable_python_stack() = told;
+  }
+  const std::string place = PlaceOf(hang.Thread());
+  hang.diagnosis.predicate =
+      fmt::format("hung{} until {} {}", place.empty() ? "" : " in " + place,
+                  own.tests().empty() ? "the worker" : "the test", hang.diagnosis.predicate);
+  if (const std::string wait = WaitPhrase(hang.process, hang.Thread()); !wait.empty()) {
+    hang.diagnosis.evidence.insert(hang.diagnosis.evidence.begin(), "it waits on " + wait);
+  }
+  if (hang.ending) return;  // Its diagnosis has them.
+  std::ranges::copy(hang.process.missing(), std::back_inserter(hang.diagnosis.evidence));
+}
+
+// The rank that the recorders show the others waiting for; null if they do not. NCCL's collectives
+// are only enqueued, so to be ahead is not yet to wait: the stacks or a majority must say so too.
+const Participant* AwaitedRank(const Scene& scene, const std::vector<Absence>& absences) {
+  const auto communicates = [&](const Participant* one) {
+    const std::optional<Spot> spot = scene.TestThread(one->worker, one->pid);
+    return spot && spot->pose->communicating;
+  };
+  for (const Absence& absence : absences) {
+    const bool awaited = !absence.absent.front()->IsNccl() ||
+                         absence.waiting.size() > absence.absent.size() ||
+                         std::ranges::any_of(absence.waiting, communicates);
+    if (absence.held_up || !awaited) continue;
+    const auto outside = std::ranges::find_if_not(absence.absent, communicates);
+    return outside != absence.absent.end() ? *outside : absence.absent.front();
+  }
+  return nullptr;
+}
+
+void BlameEndedRank(const Scene& scene, const Participant& absent, Incident& hang) {
+  const pb::Whereabouts where = hang.process.whereabouts();
+  hang.worker = absent.worker;
+  hang.ending = nullptr;
+  hang.process = absent.Process();
+  *hang.process.mutable_whereabouts() = where;
+  hang.tid = 0;
+  hang.last_output = scene.OutputOf(absent.worker);
+  hang.diagnosis = {
+      pb::Cause::hang,
+      fmt::format("had ended, and its peers waited for it until {} {}",
+                  where.tests().empty() ? "the worker" : "the test", hang.diagnosis.predicate)};
+}
+
+// "ranks 0-2,4-7 in MPI_Barrier; rank 3 in load_tokenizer".
+std::string RanksLine(const std::vector<pb::StackGroup>& groups) {
+  std::vector<std::string> parts;
+  for (const bool blamed : {false, true}) {
+    for (const pb::StackGroup& group : groups) {
+      if (group.blamed() == blamed && group.summary().starts_with("rank"))
+        parts.push_back(group.summary());
+    }
+  }
+  return parts.size() < 2 ? "" : fmt::format("{}", fmt::join(parts, "; "));
+}
+
+// A descendant that gave up is often what a test waits for.
+void NoteFailedDescendants(const GangRecord& gang, std::int64_t since, Incident& hang) {
+  constexpr size_t kMostNoted = 3;
+  std::vector<std::string> notes;
+  for (const pb::Event& event : gang.evidence) {
+    const pb::Ending& ending = event.ending();
+    if (!event.has_ending() || event.worker() != hang.worker || event.time_ns() < since ||
+        event.time_ns() >= hang.time || Diagnose(ending)) {
+      continue;
+    }
+    notes.push_back(fmt::format(
+        "{} {}, {} earlier", ProcessPhrase(ending.process().pid(), ending.process().command()),
+        ending.has_exit_code() ? fmt::format("had exited with status {}", ending.exit_code())
+                               : "had been ended by " + ending.fatal_signal(),
+        SecondsPhrase(Seconds(hang.time - event.time_ns()))));
+  }
+  hang.diagnosis.evidence.insert(hang.diagnosis.evidence.end(),
+                                 notes.end() - std::min(notes.size(), kMostNoted), notes.end());
+}
+
+}  // namespace
+
+void ExplainHang(const GangRecord& gang, Incident& hang) {
+  const TestRecord* test = hang.Tests().empty() ? nullptr : gang.Test(hang.Tests()[0]);
+  const std::int64_t since = test ? test->started : 0;
+  const Scene scene(gang, hang.time, since);
+  std::vector<Spot> ranks;
+  std::vector<Spot> awaited;  // By those still in the test.
+  std::vector<int> unseen;    // Ranks whose stacks are lost.
+  for (const auto& [worker, record] : gang.workers) {
+    const auto start =
+        scene.TestThread(worker, worker == hang.worker ? hang.process.pid() : record.start.pid());
+    if (record.start.wireup()) continue;
+    if (start ? start->pose->lost : gang.has_gaps) unseen.push_back(record.start.rank());
+    if (!start) continue;
+    if (gang.start.ranks() > 1) ranks.push_back(*start);
+    const bool has_left = record.at_gate || (test && test->results.contains(worker));
+    if (worker == hang.worker || !hang.ends_worker || !has_left)
+      awaited.push_back(FollowWaits(scene, *start));
+  }
+  const int missing = hang.ends_worker ? MissingWorker(gang, test) : 0;
+  const bool all_wait = !awaited.empty() && std::ranges::all_of(awaited, [](const Spot& spot) {
+    return spot.pose->communicating;
+  });
+  const std::vector<Communicator> communicators = CommunicatorsOf(gang, &hang);
+  const Participant* absent = AwaitedRank(scene, AbsencesOf(communicators, hang));
+  if (missing != 0 && (all_wait || hang.diagnosis.cause == pb::Cause::rank_failed ||
+                       (absent && absent->worker == missing))) {
+    hang.stacks = scene.Merge(std::nullopt, ranks);
+    BlameMissingRank(gang, scene, *test, missing, hang);
+  } else if (absent && absent->gone) {
+    hang.stacks = scene.Merge(std::nullopt, ranks);
+    BlameEndedRank(scene, *absent, hang);
+    NoteFailedDescendants(gang, since, hang);
+  } else if (!awaited.empty()) {
+    const std::optional<Spot> late =
+        absent ? scene.TestThread(absent->worker, absent->pid) : std::nullopt;
+    const Spot blamed = late ? FollowWaits(scene, *late) : OddOneOut(awaited);
+    hang.diagnosis.cause = pb::Cause::hang;
+    hang.stacks = scene.Merge(blamed, ranks);
+    BlameThread(scene, blamed, hang);
+    NoteFailedDescendants(gang, since, hang);
+    if (const pb::Event* failure = test && hang.ends_worker ? test->FirstFailure() : nullptr) {
+      hang.diagnosis.evidence.push_back(fmt::format("rank {} had already failed: {}",
+                                                    gang.Worker(failure->worker()).start.rank(),
+                                                    FirstLineOf(failure->test_failed().message())));
+    }
+  }
+  if (std::string line = RanksLine(hang.stacks); !line.empty())
+    hang.diagnosis.evidence.push_back(std::move(line));
+  if (!unseen.empty())
+    hang.diagnosis.evidence.push_back("the stacks of " + RanksPhrase(unseen) + " are missing");
+}
+
+}  // namespace rankwatch

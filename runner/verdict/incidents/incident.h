@@ -1,0 +1,52 @@
+// Deaths and hangs, before it is known which of them caused which.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runner/verdict/causes/diagnosis.h"
+#include "runner/verdict/record/gang_record.h"
+
+namespace rankwatch {
+
+struct Incident {
+  std::int64_t time = 0;
+  int worker = 0;
+  Diagnosis diagnosis;
+  pb::Process process;  // To blame.
+  int tid = 0;
+  bool ends_worker = false;  // The worker cannot go on with its tests.
+  const pb::Ending* ending = nullptr;
+  std::string last_output;
+  std::vector<pb::StackGroup> stacks;  // Of a hang.
+  // Set where a GPU or NCCL is the cause, which then no longer tells what became of the test.
+  std::optional<pb::Outcome::Value> outcome;
+  std::string kernel;  // That faulted on a GPU.
+
+  const TestChain& Tests() const { return process.whereabouts().tests(); }
+  const pb::Thread& Thread() const { return ThreadOf(process, tid); }
+  bool IsHang() const {
+    return diagnosis.cause == pb::Cause::hang || diagnosis.cause == pb::Cause::rank_failed ||
+           diagnosis.cause == pb::Cause::collective_mismatch || outcome == pb::Outcome::timed_out;
+  }
+};
+
+// Oldest first. Those that an interruption or a lost agent brought about are left out.
+std::vector<Incident> IncidentsOf(const GangRecord& gang);
+
+// Whether a death of this kind is one that others provoke: peers abort, exit, hang and are killed,
+// but they do not as a rule divide by zero.
+bool IsReaction(const Incident& incident);
+
+// What its test gets if it is the root cause.
+pb::Outcome::Value OutcomeAsRoot(const Incident& incident);
+
+// Whether one test is or encloses the other; outside tests, whether the phase is the same.
+bool InSameTest(const pb::Whereabouts& one, const pb::Whereabouts& other);
+
+// Whether this end leaves the worker unable to go on with its tests.
+bool EndsWorker(const pb::Ending& ending);
+
+}  // namespace rankwatch

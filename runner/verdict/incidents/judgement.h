@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "proto/report.pb.h"
+
+namespace rankwatch {
+
+// A finding, and what it does to the run's own test.
+struct Judgement {
+  pb::Finding finding;
+  std::int64_t time = 0;
+  std::string test;  // The outermost; empty when there is none.
+  // What the test gets; not_run leaves it alone.
+  pb::Outcome::Value outcome = pb::Outcome::not_run;
+  std::int64_t felt_until = 0;  // When it had run its course, which may be long after `time`.
+  std::optional<size_t> chain;  // Its position in ChainsOf. Times do not tell chains apart.
+  std::set<std::string> later_failures;  // Other tests that failed because of it.
+};
+
+}  // namespace rankwatch

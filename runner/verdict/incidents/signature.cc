@@ -1,0 +1,99 @@
+#include "runner/verdict/incidents/signature.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "runner/stack/frames.h"
+#include "runner/text/checksum.h"
+#include "runner/text/phrases.h"
+
+namespace rankwatch {
+namespace {
+
+constexpr size_t kNativeFrames = 3;
+
+// Which function of a recursion reaches the guard, and what it was calling, is chance.
+std::string Recursion(const Stack& stack) {
+  std::map<std::string, int> counts;
+  for (const pb::Frame& frame : OwnNativeFrames(stack)) ++counts[ShortName(frame)];
+  std::string names;
+  for (const auto& [name, count] : counts) names += count > 2 ? name + "\n" : "";
+  return names;
+}
+
+std::string NativePart(const Stack& stack, bool moving) {
+  const std::string call = CommunicationCall(stack);
+  if (moving && !call.empty()) {
+    const std::vector<pb::Frame> callers =
+        OwnNativeFrames({stack.begin() + *CommunicationEntry(stack) + 1, stack.end()});
+    return call + (callers.empty() ? "" : callers.front().function()) + "\n";
+  }
+  std::vector<pb::Frame> own = OwnNativeFrames(stack);
+  // A thread that was running is somewhere else each time, except in its outermost function.
+  if (moving && !own.empty()) own.erase(own.begin(), own.end() - 1);
+  // The test that reached a faulty function is not part of the bug.
+  if (own.size() > 1 && ShortName(own.back()).ends_with("::TestBody")) own.pop_back();
+  own.resize(std::min(own.size(), kNativeFrames));
+  std::string names;
+  for (const pb::Frame& frame : own) {
+    names += (frame.function().empty() && moving ? frame.module() : ShortName(frame)) + "\n";
+  }
+  return names;
+}
+
+// The innermost function that is not the standard library's.
+std::string PythonPart(const Stack& stack) {
+  const std::vector<pb::Frame> frames = OwnPythonFrames(stack);
+  const auto own = std::ranges::find_if_not(frames, IsStandardLibrary);
+  return own == frames.end() ? "" : fmt::format("{}:{}\n", BaseName(own->file()), own->function());
+}
+
+std::string PlacePart(const Incident& incident) {
+  const pb::Thread& thread = incident.Thread();
+  const pb::Sender& sender =
+      incident.ending ? incident.ending->signal().sender() : pb::Sender::default_instance();
+  // The host meets a kernel's fault wherever it next asks.
+  if (!incident.kernel.empty()) return incident.kernel;
+  const bool hung_on_a_gpu = incident.outcome == pb::Outcome::timed_out;
+  switch (hung_on_a_gpu ? pb::Cause::hang : incident.diagnosis.cause) {
+    case pb::Cause::stack_overflow:
+      if (std::string names = Recursion(thread.native_stack()); !names.empty()) return names;
+      return PythonPart(thread.python_stack());
+    case pb::Cause::killed:
+      if (sender.relation() == pb::Sender::SELF) break;
+      // The victim was anywhere. The bug is the sender's.
+      return NativePart(sender.native_stack(), false) + PythonPart(sender.python_stack()) +
+             std::string(sender.command().empty() ? "" : BaseName(sender.command(0)));
+    case pb::Cause::hang:
+    case pb::Cause::mpi_abort:
+    case pb::Cause::host_oom:
+    case pb::Cause::resource_limit:
+    case pb::Cause::parent_death_signal: {
+      const bool moving =
+          thread.wait().kind() == pb::Wait::RUNNING || CommunicationEntry(thread.native_stack());
+      return NativePart(thread.native_stack(), moving) + PythonPart(thread.python_stack());
+    }
+    default:
+      break;
+  }
+  const std::string native = NativePart(thread.native_stack(), false);
+  // An extension module's own abort() or exit() may serve many callers.
+  const bool serves_many =
+      !thread.native_stack().empty() && native.find(".cpython-") != std::string::npos;
+  return native.empty() || serves_many ? native + PythonPart(thread.python_stack()) : native;
+}
+
+}  // namespace
+
+std::string SignatureOf(const Incident& incident) {
+  std::string place = PlacePart(incident);
+  if (place.empty() && !incident.Tests().empty()) place = *incident.Tests().rbegin();
+  return SignatureOf(incident.diagnosis.cause, incident.diagnosis.mark + "\n" + place);
+}
+
+std::string SignatureOf(pb::Cause::Value cause, std::string_view mark) {
+  return ChecksumText(fmt::format("{}\n{}", pb::Cause::Value_Name(cause), mark));
+}
+
+}  // namespace rankwatch

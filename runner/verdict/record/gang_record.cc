@@ -1,0 +1,135 @@
+#include "runner/verdict/record/gang_record.h"
+
+#include <algorithm>
+
+namespace rankwatch {
+
+const pb::Event* TestRecord::FirstFailure() const {
+  const pb::Event* first = nullptr;
+  for (const auto& [worker, failure] : failures) {
+    if (!first || failure->time_ns() < first->time_ns()) first = failure;
+  }
+  return first;
+}
+
+void GangRecord::Add(pb::Event event) {
+  earliest = std::min(earliest, event.time_ns());
+  latest = std::max(latest, event.time_ns());
+  switch (event.kind_case()) {
+    case pb::Event::kGangStarted:
+      start = event.gang_started();
+      return;
+    case pb::Event::kWorkerStarted:
+      workers[event.worker()].start = event.worker_started();
+      return;
+    case pb::Event::kWorkerEnded:
+      workers[event.worker()].end = event.worker_ended();
+      workers[event.worker()].ended_at = event.time_ns();
+      return;
+    case pb::Event::kSessionStarted:
+      session_of_ = std::min(session_of_, event.worker());
+      if (event.worker() == session_of_) session = event.session_started();
+      workers[event.worker()].session_status.reset();  // A script may run several.
+      workers[event.worker()].heard = true;
+      return;
+    case pb::Event::kSessionFinished:
+      workers[event.worker()].session_status = event.session_finished().exit_status();
+      workers[event.worker()].nearest.assign(event.session_finished().nearest().begin(),
+                                             event.session_finished().nearest().end());
+      return;
+    case pb::Event::kTestsExcused:
+      return Excuse(event);
+    case pb::Event::kTestsCollected:
+      return Collect(event);
+    case pb::Event::kAtGate:
+      workers[event.worker()].at_gate = true;
+      return;
+    case pb::Event::kTestStarted:
+      return Start(event);
+    case pb::Event::kTestFinished:
+      if (event.test_finished().tests_size() == 1) return Finish(event);
+      break;
+    default:
+      break;
+  }
+  const int worker = event.worker();
+  const pb::Event& kept = evidence.Add(std::move(event), Worker(worker).running);
+  if (kept.test_failed().tests_size() == 1)
+    Enter(worker, kept.test_failed().tests(0)).failures.emplace(worker, &kept);
+}
+
+const WorkerRecord& GangRecord::Worker(int worker) const {
+  static const WorkerRecord kUnknown;
+  const auto found = workers.find(worker);
+  return found == workers.end() ? kUnknown : found->second;
+}
+
+const TestRecord* GangRecord::Test(const std::string& id) const {
+  const auto found = tests.find(id);
+  return found == tests.end() ? nullptr : &found->second;
+}
+
+int GangRecord::RankOf(int worker, const pb::Process& process) const {
+  return process.has_rank() ? process.rank() : Worker(worker).start.rank();
+}
+
+std::string GangRecord::TestAt(std::int64_t time) const {
+  const auto next = starts_.upper_bound(time);
+  return next == starts_.begin() ? "" : std::prev(next)->second;
+}
+
+bool GangRecord::IsSettled(const TestRecord& test) const {
+  return ended || (test.unfinished == 0 && std::ssize(test.results) >= start.ranks());
+}
+
+void GangRecord::Collect(const pb::Event& event) {
+  workers[event.worker()].heard = true;
+  collected = true;
+  max_failures_of_ = std::min(max_failures_of_, event.worker());
+  if (event.worker() == max_failures_of_) max_failures = event.tests_collected().max_failures();
+  for (const pb::TestName& name : event.tests_collected().tests()) names.Add(event.worker(), name);
+}
+
+void GangRecord::Excuse(const pb::Event& event) {
+  const auto weight = [](const pb::Excuse& excuse) {
+    return std::pair<int, const std::string&>(excuse.kind(), excuse.reason());
+  };
+  for (const pb::TestsExcused::Test& test : event.tests_excused().tests()) {
+    names.Add(event.worker(), test.name());
+    pb::Excuse& excuse = excused[test.name().id()];
+    if (weight(excuse) <= weight(test.excuse())) excuse = test.excuse();
+  }
+}
+
+TestRecord& GangRecord::Enter(int worker, const std::string& id) {
+  names.AddId(worker, id);
+  return tests[id];
+}
+
+void GangRecord::Start(const pb::Event& event) {
+  for (const std::string& id : event.test_started().tests()) {
+    WorkerRecord& worker = workers[event.worker()];
+    worker.heard = true;
+    worker.at_gate = false;
+    worker.running.insert(id);
+    TestRecord& test = Enter(event.worker(), id);
+    test.started = test.started ? std::min(test.started, event.time_ns()) : event.time_ns();
+    ++test.unfinished;
+    if (event.worker() == 1) starts_[event.time_ns()] = id;
+  }
+}
+
+void GangRecord::Finish(const pb::Event& event) {
+  const pb::TestFinished& finished = event.test_finished();
+  if (finished.has_name()) names.Add(event.worker(), finished.name());
+  TestRecord& test = Enter(event.worker(), finished.tests(0));
+  if (workers[event.worker()].running.extract(finished.tests(0))) --test.unfinished;
+  // A test may run again, as under --gtest_repeat, and a failure then stands.
+  auto& result = test.results.emplace(event.worker(), finished.result()).first->second;
+  if (result != pb::TestFinished::FAILED) result = finished.result();
+  test.duration_s = std::max(test.duration_s, finished.duration_s());
+  test.skip_reason = std::max(test.skip_reason, finished.skip_reason());
+  if (!finished.output().empty()) test.outputs[event.worker()] = finished.output();
+}
+
+}  // namespace rankwatch

@@ -1,0 +1,176 @@
+#include "runner/verdict/results/gang_results.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "runner/verdict/findings/further_deaths.h"
+#include "runner/verdict/gpu/gpu_evidence.h"
+#include "runner/verdict/findings/lost_records.h"
+#include "runner/verdict/results/tolerance.h"
+#include "runner/verdict/results/worker_ends.h"
+
+namespace rankwatch {
+namespace {
+
+void AddFailure(const GangRecord& gang, const TestRecord& test, const pb::Event& first,
+                pb::TestResult& result) {
+  result.set_message(first.test_failed().message());
+  result.set_details(first.test_failed().details());
+  result.set_phase(first.test_failed().phase());
+  if (test.outputs.contains(first.worker())) result.set_output(test.outputs.at(first.worker()));
+  if (gang.start.ranks() < 2) return;
+  for (const auto& [worker, failure] : test.failures)
+    result.add_failed_ranks(gang.Worker(worker).start.rank());
+}
+
+pb::Outcome::Value FrameworkOutcome(const GangRecord& gang, const TestRecord& test) {
+  const auto any = [&](pb::TestFinished::Result wanted) {
+    return std::ranges::any_of(test.results,
+                               [&](const auto& result) { return result.second == wanted; });
+  };
+  // A failure after the cut may be the cut's doing, as when a peer's socket closes.
+  const pb::Event* failure = test.FirstFailure();
+  if (failure && gang.cut_at && failure->time_ns() >= *gang.cut_at) return pb::Outcome::not_run;
+  if (failure || any(pb::TestFinished::FAILED)) return pb::Outcome::failed;
+  const bool partial = (!gang.ended || gang.cut_short || gang.has_gaps) &&
+                       std::ssize(test.results) < gang.start.ranks();
+  if (test.unfinished > 0 || test.results.empty() || partial) return pb::Outcome::not_run;
+  return any(pb::TestFinished::PASSED) ? pb::Outcome::passed : pb::Outcome::skipped;
+}
+
+// A file or a whole command is named as pytest names a file that fails in collection.
+void AddNames(const pb::TestName& name, pb::TestResult& result) {
+  result.set_classname(name.classname());
+  result.set_name(name.name());
+  result.set_file(name.file());
+  result.set_line(name.line());
+  if (!name.name().empty()) return;
+  std::string text = result.id();
+  if (result.phase() == pb::Phase::collection) {
+    result.set_file(text);
+    if (text.ends_with(".py")) text.resize(text.size() - 3);
+    std::ranges::replace(text, '/', '.');
+  } else {
+    result.set_classname("rankwatch");
+  }
+  result.set_name(text);
+}
+
+}  // namespace
+
+pb::TestResult ResultOf(const std::string& id, const GangRecord& gang,
+                        const std::vector<Judgement>& judgements) {
+  pb::TestResult result;
+  result.set_id(id);
+  result.set_entry(gang.start.entry());
+  if (const auto excuse = gang.excused.find(id); excuse != gang.excused.end()) {
+    result.set_outcome(OutcomeOf(excuse->second));
+    result.set_message(excuse->second.reason());
+    return result;
+  }
+  const TestRecord* test = gang.Test(id);
+  if (test) {
+    result.set_outcome(FrameworkOutcome(gang, *test));
+    result.set_duration_s(test->duration_s);
+    result.set_running(result.outcome() == pb::Outcome::not_run && (!gang.ended || gang.cut_short));
+    if (result.running() && (gang.cut_short || gang.cut_at)) result.set_message(kCutShort);
+    if (result.outcome() == pb::Outcome::skipped) result.set_message(test->skip_reason);
+    const pb::Event* failure = test->FirstFailure();
+    if (failure && result.outcome() == pb::Outcome::failed)
+      AddFailure(gang, *test, *failure, result);
+  }
+  const auto red = std::ranges::find_if(judgements, [&](const Judgement& judgement) {
+    return judgement.test == id && judgement.outcome != pb::Outcome::not_run;
+  });
+  if (red != judgements.end() || IsRed(result.outcome())) AddGpuEvidence(gang, judgements, result);
+  if (red == judgements.end()) return result;
+  result.set_outcome(red->outcome);
+  if (result.running()) result.clear_message();
+  result.set_running(false);
+  if (red->outcome != pb::Outcome::failed || result.message().empty())
+    result.set_message(red->finding.summary());
+  if (red->finding.outer_tests().empty()) result.set_phase(red->finding.phase());
+  if (test && test->started > 0)
+    result.set_duration_s(std::max(test->duration_s, Seconds(red->felt_until - test->started)));
+  return result;
+}
+
+std::vector<Judgement> JudgementsOf(const pb::RunStarted& run, const pb::Entry& entry,
+                                    const GangRecord& gang, const WaiverIndex& waivers) {
+  std::vector<Judgement> judgements = JudgeGang(run, entry, gang);
+  TolerateFindings(waivers, gang, judgements);
+  // A signature stands for one death, and not for every one that may have followed from it.
+  std::vector<Judgement> further;
+  for (const Judgement& judgement : judgements) {
+    if (judgement.finding.waiver().kind() != pb::Waiver::signature) continue;
+    std::ranges::move(FurtherDeathsOf(run, entry, gang, judgement), std::back_inserter(further));
+  }
+  TolerateFindings(waivers, gang, further);
+  std::ranges::move(further, std::back_inserter(judgements));
+  for (Judgement& judgement : judgements) {
+    judgement.finding.set_attempt(gang.start.attempt());
+    judgement.finding.set_round(gang.start.round());
+  }
+  NoteLostRecords(gang, judgements);
+  return judgements;
+}
+
+GangResults ResultsOf(const pb::RunStarted& run, const pb::Entry& entry, const GangRecord& gang,
+                      const WaiverIndex& waivers) {
+  GangResults results{.judgements = JudgementsOf(run, entry, gang, waivers)};
+  std::vector<pb::TestName> names(gang.names.begin(), gang.names.end());
+  for (const Judgement& judgement : results.judgements) {
+    if (judgement.outcome == pb::Outcome::not_run) continue;
+    if (!judgement.test.empty() &&
+        std::ranges::count(names, judgement.test, &pb::TestName::id) == 0) {
+      names.emplace_back().set_id(judgement.test);
+    }
+  }
+  for (const pb::TestName& name : names) {
+    pb::TestResult& result =
+        results.tests.emplace_back(ResultOf(name.id(), gang, results.judgements));
+    TolerateTest(waivers, gang, results.judgements, result);
+    AddNames(name, result);
+  }
+  AddWorkerEnds(entry, gang, results);
+  if (results.tests.size() > names.size())
+    TolerateTest(waivers, gang, results.judgements, results.tests.back());
+  return results;
+}
+
+std::string NoTestPhrase(const pb::Entry& entry, const std::vector<std::string>& nearest) {
+  std::string phrase = entry.origin().empty() ? "no test ran: the command selects none"
+                                              : "no test ran: " + entry.origin() + " selects none";
+  if (!nearest.empty())
+    phrase += fmt::format("; the nearest names are {}", fmt::join(nearest, ", "));
+  return phrase;
+}
+
+pb::Problem ProblemOf(const std::string& entry, const std::string& summary) {
+  pb::Problem problem;
+  problem.set_entry(entry);
+  problem.set_summary(summary);
+  return problem;
+}
+
+pb::Outcome::Value OutcomeOf(const pb::Excuse& excuse) {
+  if (excuse.kind() == pb::Excuse::waived) return pb::Outcome::waived;
+  return excuse.kind() == pb::Excuse::refused ? pb::Outcome::failed : pb::Outcome::skipped;
+}
+
+bool IsRetriable(const pb::Entry& entry, const GangRecord& gang, const pb::TestResult& test) {
+  return IsRed(test.outcome()) && test.phase() != pb::Phase::collection &&
+         !gang.excused.contains(test.id()) && (test.id() != entry.name() || gang.Test(test.id()));
+}
+
+bool HasFailed(const pb::TestResult& test) {
+  return IsRed(test.outcome()) || IsRed(test.unwaived_outcome());
+}
+
+bool IsScripted(const pb::Entry& entry) {
+  return entry.framework() == pb::Framework::pytest && entry.wrapped() && entry.pytest_word() == 0;
+}
+
+}  // namespace rankwatch

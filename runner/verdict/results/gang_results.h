@@ -1,0 +1,49 @@
+// The outcomes of one gang's tests, and what else its workers' ends mean.
+#pragma once
+
+#include <vector>
+
+#include "proto/results.h"
+#include "runner/verdict/findings/findings.h"
+#include "runner/waiver/waiver_index.h"
+
+namespace rankwatch {
+
+// The message of a test that an interruption or a lost agent left without a result.
+inline constexpr const char* kCutShort = "it was cut short from outside";
+
+struct GangResults {
+  std::vector<Judgement> judgements;
+  std::vector<pb::TestResult> tests;  // All that it collected; `not_run` where it has no result.
+  std::vector<pb::Problem> problems;
+};
+
+GangResults ResultsOf(const pb::RunStarted& run, const pb::Entry& entry, const GangRecord& gang,
+                      const WaiverIndex& waivers);
+
+// Those of JudgeGang and the further deaths of a waived crash, with their attempt, their round and
+// their waivers.
+std::vector<Judgement> JudgementsOf(const pb::RunStarted& run, const pb::Entry& entry,
+                                    const GangRecord& gang, const WaiverIndex& waivers);
+
+// Of one test. Its names and its waiver are left to the caller.
+pb::TestResult ResultOf(const std::string& id, const GangRecord& gang,
+                        const std::vector<Judgement>& judgements);
+
+// Whether the test is red, or would be without its waiver.
+bool HasFailed(const pb::TestResult& test);
+
+// Whether a script starts pytest, and so may start further sessions that nobody has collected.
+bool IsScripted(const pb::Entry& entry);
+
+// For an entry that selects no test. `nearest` is as in pb::SessionFinished.
+std::string NoTestPhrase(const pb::Entry& entry, const std::vector<std::string>& nearest);
+
+pb::Problem ProblemOf(const std::string& entry, const std::string& summary);
+
+pb::Outcome::Value OutcomeOf(const pb::Excuse& excuse);
+
+// Whether the test is red, and of a kind that can be run again by itself.
+bool IsRetriable(const pb::Entry& entry, const GangRecord& gang, const pb::TestResult& test);
+
+}  // namespace rankwatch

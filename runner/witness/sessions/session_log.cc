@@ -1,0 +1,207 @@
+#include "runner/witness/sessions/session_log.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+namespace rankwatch {
+namespace {
+
+void AddOuterTests(const Session& session, google::protobuf::RepeatedPtrField<std::string>& tests) {
+  if (!session.outer) return;
+  auto all = session.outer->Tests();
+  all.MergeFrom(tests);
+  tests = std::move(all);
+}
+
+// An inner session that no test encloses has no place in the journal: it would pass for an outer
+// one.
+bool IsRecorded(const Session& session) {
+  return !session.inner || !session.outer->Tests().empty();
+}
+
+}  // namespace
+
+std::shared_ptr<Session> SessionLog::Open(TrackedProcess& process, Session::Kind kind,
+                                          bool delegate) {
+  auto session = std::make_shared<Session>();
+  session->kind = kind;
+  session->pid = process.pid;
+  session->outer = process.EnclosingSession();
+  while (session->outer && session->outer->finished) session->outer = session->outer->outer;
+  session->delegate = delegate && session->outer;
+  session->inner = session->outer && (session->outer->inner || !session->delegate);
+  process.sessions.push_back(session);
+  living_.push_back(session);
+  NoteProgress(*session);
+  return session;
+}
+
+void SessionLog::Prepare(Session& session, const std::string& test, pb::Phase::Value phase) {
+  session.test = test;
+  session.phase = phase;
+  session.in_test = false;
+  session.own_limit_s = test.empty() ? 0 : session.own_limit_s;
+  NoteProgress(session);
+}
+
+void SessionLog::Began(Session& session, const pb::SessionStarted& start) {
+  session.root = start.root();
+  if (session.outer) return;
+  pb::Event event;
+  *event.mutable_session_started() = start;
+  uplink_.Record(std::move(event));
+}
+
+std::set<std::string> SessionLog::Vet(const Session& session, const pb::TestsCollected& tests) {
+  std::set<std::string> left_out;
+  pb::Event event;
+  for (const pb::TestName& name : tests.tests()) {
+    if (!sieve_.Selects(name.id())) {
+      left_out.insert(name.id());
+    } else if (std::optional<pb::Excuse> excuse = sieve_.ExcuseOf(name.id(), session.root)) {
+      left_out.insert(name.id());
+      pb::TestsExcused::Test& test = *event.mutable_tests_excused()->add_tests();
+      *test.mutable_name() = name;
+      *test.mutable_excuse() = *std::move(excuse);
+    }
+  }
+  if (event.has_tests_excused()) uplink_.Record(std::move(event));
+  return left_out;
+}
+
+void SessionLog::Collected(Session& session, pb::TestsCollected tests) {
+  Prepare(session, "", pb::Phase::between_tests);
+  if (session.inner) return;
+  pb::Event event;
+  *event.mutable_tests_collected() = std::move(tests);
+  uplink_.Record(std::move(event));
+}
+
+void SessionLog::CollectPart(Session& session, pb::TestsCollected part) {
+  if (part.tests().empty()) {
+    part.mutable_tests()->Swap(session.collected.mutable_tests());
+    session.collected_bytes = 0;
+    return Collected(session, std::move(part));
+  }
+  NoteProgress(session);
+  if (session.inner) return;
+  session.collected_bytes += part.ByteSizeLong();
+  if (session.collected_bytes <= kMostNameBytes) {
+    for (pb::TestName& name : *part.mutable_tests())
+      *session.collected.add_tests() = std::move(name);
+  } else if (!transparent_) {
+    throw std::runtime_error(fmt::format(
+        "the names of the first {} tests pass the limit of {} MiB; split the entry by file",
+        session.collected.tests_size() + part.tests_size(), kMostNameBytes >> 20));
+  }
+}
+
+void SessionLog::Start(Session& session, const std::string& test, pb::Phase::Value phase) {
+  before_turn_(session, Informant::Turn::kStart);
+  Prepare(session, test, phase);
+  session.in_test = true;
+  session.test_started = MonotonicNow();
+  session.captured.ForgetTail();
+  if (session.inner) return;
+  pb::Event event;
+  *event.mutable_test_started()->mutable_tests() = session.Tests();
+  uplink_.Record(std::move(event));
+}
+
+void SessionLog::Fail(Session& session, pb::TestFailed failure) {
+  before_turn_(session, Informant::Turn::kFailure);
+  if (!IsRecorded(session)) return;
+  AddOuterTests(session, *failure.mutable_tests());
+  failure.set_pid(session.pid);
+  pb::Event event;
+  *event.mutable_test_failed() = std::move(failure);
+  uplink_.Record(std::move(event));
+}
+
+void SessionLog::Finish(Session& session, pb::TestFinished result) {
+  before_turn_(session, Informant::Turn::kFinish);
+  if (session.in_test) Prepare(session, "", pb::Phase::between_tests);
+  if (!IsRecorded(session)) return;
+  AddOuterTests(session, *result.mutable_tests());
+  if (session.inner) result.clear_output();
+  pb::Event event;
+  *event.mutable_test_finished() = std::move(result);
+  uplink_.Record(std::move(event));
+}
+
+void SessionLog::ReachGate(Session& session) {
+  session.at_gate = true;
+  pb::Event event;
+  event.mutable_at_gate();
+  uplink_.Record(std::move(event));
+}
+
+void SessionLog::LeaveGate(Session& session) {
+  session.at_gate = false;
+  NoteProgress(session);
+}
+
+void SessionLog::Close(TrackedProcess& process, Session& session, pb::SessionFinished end) {
+  if (!session.inner && !session.delegate) {
+    pb::Event event;
+    *event.mutable_session_finished() = std::move(end);
+    uplink_.Record(std::move(event));
+  }
+  const auto is_this = [&](const auto& other) { return other.get() == &session; };
+  if (process.sessions.size() > 1 && session.inner) {
+    // It ran inside the process of another, which goes on.
+    std::erase_if(living_, is_this);
+    std::erase_if(process.sessions, is_this);
+  } else if (!session.in_test) {  // A test that is left unfinished makes the exit an early one.
+    session.finished = true;
+    Prepare(session, "", pb::Phase::after_session);
+  }
+}
+
+void SessionLog::Abandon(TrackedProcess& process) {
+  std::erase_if(living_, [&](const auto& session) { return session->pid == process.pid; });
+  // What an inner session leaves behind belongs to the test around it.
+  std::erase_if(process.sessions,
+                [](const auto& session) { return session->inner || session->delegate; });
+  for (const auto& session : process.sessions) {
+    session->finished = true;
+    Prepare(*session, "", pb::Phase::after_session);
+  }
+}
+
+std::optional<SessionLog::Overrun> SessionLog::FindOverrun() const {
+  const Nanos now = MonotonicNow();
+  bool outside_tests = true;
+  std::shared_ptr<Session> latest;
+  for (const auto& session : living_) {
+    if (session->inner) continue;
+    if (!latest || !session->test.empty()) latest = session;
+    if (session->in_test || session->at_gate) outside_tests = false;
+    const double limit_s = session->in_test ? LimitOf(session->test) : 0;
+    if (limit_s > 0 && ToSeconds(now - session->test_started) > limit_s) {
+      return Overrun{session, limit_s};
+    }
+  }
+  const double limit_s = entry_.startup_timeout_s();
+  if (outside_tests && limit_s > 0 && ToSeconds(now - last_progress_) > limit_s) {
+    return Overrun{latest, limit_s};
+  }
+  return std::nullopt;
+}
+
+void SessionLog::NoteProgress(const Session& session) {
+  if (!session.inner) last_progress_ = MonotonicNow();
+}
+
+double SessionLog::LimitOf(const std::string& test) const {
+  double limit_s = entry_.timeout_s();
+  for (const pb::TimeoutOverride& override : entry_.overrides()) {
+    if (MatchesTest(override.match(), test)) limit_s = override.timeout_s();
+  }
+  return limit_s;
+}
+
+}  // namespace rankwatch

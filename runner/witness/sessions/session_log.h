@@ -1,0 +1,90 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "proto/control.pb.h"
+#include "runner/waiver/sieve.h"
+#include "runner/witness/model/informant.h"
+#include "runner/witness/model/process_tree.h"
+#include "runner/witness/model/session.h"
+#include "runner/witness/model/uplink.h"
+
+namespace rankwatch {
+
+// Moves a worker's sessions from test to test, records that, and keeps the time limits.
+class SessionLog {
+ public:
+  using BeforeTurn = std::function<void(const Session&, Informant::Turn)>;
+
+  SessionLog(const pb::WorkerSpec& spec, Uplink& uplink, BeforeTurn before_turn)
+      : entry_(spec.entry()),
+        transparent_(spec.transparent()),
+        sieve_(spec.sieve(), spec.entry()),
+        uplink_(uplink),
+        before_turn_(std::move(before_turn)) {}
+
+  // A `delegate` runs tests for the session around it, as a worker of pytest-xdist does.
+  std::shared_ptr<Session> Open(TrackedProcess& process, Session::Kind kind, bool delegate = false);
+
+  // Names what a death would now belong to, without starting a test.
+  void Prepare(Session& session, const std::string& test, pb::Phase::Value phase);
+
+  void Began(Session& session, const pb::SessionStarted& start);
+
+  // Returns the ids of the tests that are not to run, and records why for those of the run.
+  std::set<std::string> Vet(const Session& session, const pb::TestsCollected& tests);
+  bool VetsTests() const { return !sieve_.IsOpen(); }
+
+  void Collected(Session& session, pb::TestsCollected tests);
+
+  // The same for a list in parts, which an empty one ends; so a death leaves no half list. Throws
+  // once they pass kMostNameBytes. A transparent worker must go on, so its list is cut there, and
+  // the other tests become known as they start.
+  static constexpr size_t kMostNameBytes = 512 * 1024UL * 1024;
+  void CollectPart(Session& session, pb::TestsCollected part);
+
+  void Start(Session& session, const std::string& test, pb::Phase::Value phase);
+
+  // `tests` holds the session's own test alone; those around it are added here.
+  void Fail(Session& session, pb::TestFailed failure);
+  void Finish(Session& session, pb::TestFinished result);
+
+  void ReachGate(Session& session);
+  void LeaveGate(Session& session);
+
+  // The framework ended in its orderly way.
+  void Close(TrackedProcess& process, Session& session, pb::SessionFinished end = {});
+
+  // The process has ended.
+  void Abandon(TrackedProcess& process);
+
+  // The sessions whose processes live.
+  const std::vector<std::shared_ptr<Session>>& Living() const { return living_; }
+
+  struct Overrun {
+    std::shared_ptr<Session> session;  // Null when none has been opened, or all have ended.
+    double limit_s = 0;
+  };
+
+  // Set once a test, or a stretch outside any test, has taken longer than it may.
+  std::optional<Overrun> FindOverrun() const;
+
+ private:
+  void NoteProgress(const Session& session);
+  double LimitOf(const std::string& test) const;
+
+  const pb::Entry& entry_;
+  bool transparent_;
+  Sieve sieve_;
+  Uplink& uplink_;
+  BeforeTurn before_turn_;
+  std::vector<std::shared_ptr<Session>> living_;
+  Nanos last_progress_ = MonotonicNow();
+};
+
+}  // namespace rankwatch

@@ -1,0 +1,119 @@
+#include "runner/witness/sessions/worker_link.h"
+
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+
+#include "runner/os/unix_socket.h"
+
+namespace rankwatch {
+
+WorkerLink::WorkerLink(Setup setup, SessionLog& log, LastWords& words, Uplink& uplink)
+    : setup_(std::move(setup)),
+      parts_{setup_.welcome, setup_.before_each_result, log, words, uplink},
+      listener_(ListenAt(setup_.socket)) {}
+
+std::vector<int> WorkerLink::Descriptors() const {
+  std::vector<int> descriptors = {listener_.Get()};
+  for (const Connection& connection : connections_) descriptors.push_back(connection.socket.Get());
+  return descriptors;
+}
+
+Nanos WorkerLink::RestsUntil() const {
+  const auto owes = [](const Connection& connection) { return !connection.answers.empty(); };
+  return std::ranges::any_of(connections_, owes) ? MonotonicNow() + kSecond : rests_until_;
+}
+
+void WorkerLink::Drain() {
+  if (std::exchange(draining_, true)) return;
+  // Older connections first: what an outer session said precedes the inner one's hello.
+  connections_.remove_if([&](Connection& connection) { return !Read(connection); });
+  while (Fd socket = Accept(listener_.Get())) {
+    if (ProcessRef process = setup_.find(PeerOf(socket.Get())))
+      connections_.push_back({std::move(socket), Conversation(parts_, std::move(process))});
+  }
+  draining_ = false;
+}
+
+void WorkerLink::DrainWithCaptures() {
+  constexpr std::uint64_t kMostAtOnce = 8 * 1024UL * 1024;
+  Drain();
+  for (const auto& session : std::vector(parts_.log.Living())) {
+    for (Session::CaptureFile& capture : session->capture_files) {
+      const std::uint64_t size = RegularFileSize(capture.file.Get()).value_or(0);
+      if (size <= capture.read) continue;
+      const std::uint64_t start = size - std::min(size - capture.read, kMostAtOnce);
+      const std::string bytes = ReadAt(capture.file.Get(), start, size - start);
+      // pytest may have emptied the file and begun to fill it again. If so it has said so by now.
+      const int round = session->capture_round;
+      Drain();
+      const ProcessRef process = setup_.find(session->pid);
+      if (round != session->capture_round || !process) continue;
+      capture.read = start + bytes.size();
+      parts_.words.HearCaptured(bytes, *session, *process);
+    }
+  }
+}
+
+void WorkerLink::OpenGate() {
+  for (Connection& connection : connections_) {
+    connection.conversation.OpenGate();
+    connection.Answer();
+  }
+}
+
+void WorkerLink::EndPauses(const std::function<bool()>& look) {
+  const auto take = [](Connection& connection) { return connection.conversation.TakePause(); };
+  // One that pauses during the look may have logged more, and needs another.
+  while (std::ranges::count_if(connections_, take) > 0) {
+    pb::Resumption resumption;
+    resumption.set_pause_each_time(look());
+    for (Connection& connection : connections_) {
+      connection.conversation.Resume(resumption);
+      connection.Answer();
+    }
+  }
+}
+
+bool WorkerLink::Connection::Answer() {
+  answers += conversation.TakeAnswers();
+  if (answers.empty()) return true;
+  while (sent < answers.size()) {
+    const ssize_t taken =
+        send(socket.Get(), &answers[sent], answers.size() - sent, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (taken < 0 && errno == EAGAIN) return false;
+    sent = taken < 0 ? answers.size() : sent + taken;
+  }
+  std::string().swap(answers);
+  sent = 0;
+  return true;
+}
+
+bool WorkerLink::Read(Connection& connection) {
+  // More than the socket holds, so all that was written before this call; yet a busy writer cannot
+  // keep the witness here.
+  constexpr int kMostReads = 512;
+  // A process that waits for an answer says nothing meanwhile.
+  for (int reads = 0; connection.Answer() && reads < kMostReads; ++reads) {
+    std::string bytes;
+    std::vector<Fd> descriptors;
+    const Received got = Receive(connection.socket.Get(), false, bytes, &descriptors);
+    if (got != Received::kSome) return got == Received::kNothingYet;
+    connection.conversation.Hear(bytes, std::move(descriptors));
+    rests_until_ = connection.conversation.Streams() ? MonotonicNow() + kMillisecond : 0;
+  }
+  return true;
+}
+
+void TellWitnessAndWait(const pb::WorkerMessage& message) {
+  const char* path = std::getenv(kSocketVariable);
+  const Fd socket = ConnectTo(path ? path : "");
+  SendAll(socket.Get(), MessageLine(message));
+  std::string ignored;
+  while (Receive(socket.Get(), true, ignored) != Received::kEnd) {
+  }
+}
+
+}  // namespace rankwatch

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <list>
+#include <string>
+#include <vector>
+
+#include "proto/worker.pb.h"
+#include "runner/witness/sessions/conversation.h"
+#include "runner/witness/sessions/framework.h"
+
+namespace rankwatch {
+
+// The socket on which plugins, listeners and MPI stubs inside a worker's tree reach their witness.
+// Nothing here blocks: a traced process that has stopped for a signal reads no answer until the
+// witness attends to it.
+class WorkerLink {
+ public:
+  struct Setup {
+    std::filesystem::path socket;
+    pb::Welcome welcome;                    // For an outermost session.
+    std::function<ProcessRef(pid_t)> find;  // Null for a stranger, who is turned away.
+    std::function<void(const TrackedProcess&)> before_each_result;  // As for Conversation.
+  };
+
+  // Throws when the socket cannot be made.
+  WorkerLink(Setup setup, SessionLog& log, LastWords& words, Uplink& uplink);
+
+  // Those to wait on.
+  std::vector<int> Descriptors() const;
+
+  // Until then Drain is to be called each millisecond, in place of a wait on the descriptors. That
+  // is so while an answer waits for room, and while messages come in a stream: waking the witness
+  // for each would cost a trivial test a tenth of its time.
+  Nanos RestsUntil() const;
+
+  // Handles every message that has been written so far. Throws as Conversation::Hear does.
+  void Drain();
+
+  // The same, and reads what is new in the sessions' capture files.
+  void DrainWithCaptures();
+
+  void OpenGate();
+
+  // If any session has paused, calls `look` and lets them go on. `look` says whether they are to
+  // pause each time.
+  void EndPauses(const std::function<bool()>& look);
+
+ private:
+  struct Connection {
+    Fd socket;
+    Conversation conversation;
+    std::string answers;  // Empty once all are sent.
+    size_t sent = 0;
+
+    // Sends what there is room for. False while more is left.
+    bool Answer();
+  };
+
+  // False once the connection has ended.
+  bool Read(Connection& connection);
+
+  Setup setup_;
+  Conversation::Parts parts_;
+  Fd listener_;
+  std::list<Connection> connections_;
+  Nanos rests_until_ = 0;
+  bool draining_ = false;
+};
+
+// Sends one message to the witness that RANKWATCH_SOCKET names, and returns when the witness is
+// gone. Throws when there is none.
+void TellWitnessAndWait(const pb::WorkerMessage& message);
+
+}  // namespace rankwatch

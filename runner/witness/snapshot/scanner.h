@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "runner/witness/snapshot/portraitist.h"
+#include "runner/witness/model/process_tree.h"
+
+namespace rankwatch {
+
+// Keeps track of the processes that are not traced by looking at /proc from time to time. It misses
+// those that come and go between two looks.
+class Scanner {
+ public:
+  // The status is empty when the process's own parent took it first.
+  using OnEnd = std::function<void(TrackedProcess&, std::optional<WaitStatus>)>;
+
+  Scanner(ProcessTree& tree, const Portraitist& portraitist, OnEnd on_end)
+      : tree_(tree), portraitist_(portraitist), on_end_(std::move(on_end)) {}
+
+  // Whether any process of the tree is not traced.
+  bool Needed() const;
+
+  // Adds new descendants to the tree, and notes who each one is while that can be read.
+  void Scan();
+
+  // The process, added to the tree with its ancestors if it is a descendant; null for a stranger.
+  ProcessRef Adopt(pid_t pid);
+
+  // Reports and removes those that have ended, except the worker's first, which is waited for.
+  void CollectEnded();
+
+  // Readable when one has ended.
+  std::vector<int> Descriptors() const;
+
+ private:
+  void Remember(TrackedProcess& process) const;
+
+  ProcessTree& tree_;
+  const Portraitist& portraitist_;
+  OnEnd on_end_;
+  std::set<pid_t> strangers_;
+};
+
+}  // namespace rankwatch

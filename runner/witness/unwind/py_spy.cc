@@ -1,0 +1,63 @@
+#include "runner/witness/unwind/py_spy.h"
+
+#include <google/protobuf/struct.pb.h>
+#include <google/protobuf/util/json_util.h>
+#include <unistd.h>
+
+#include "runner/os/process/program.h"
+
+namespace rankwatch {
+namespace {
+
+using google::protobuf::Value;
+
+const Value& Field(const Value& object, const char* name) {
+  const auto found = object.struct_value().fields().find(name);
+  return found == object.struct_value().fields().end() ? Value::default_instance() : found->second;
+}
+
+pb::Thread ReadThread(const Value& json) {
+  pb::Thread thread;
+  // Addresses have 47 bits, so a double holds them.
+  thread.set_thread_pointer(static_cast<std::uint64_t>(Field(json, "thread_id").number_value()));
+  thread.set_tid(static_cast<int>(Field(json, "os_thread_id").number_value()));
+  thread.set_name(Field(json, "thread_name").string_value());
+  for (const Value& described : Field(json, "frames").list_value().values()) {
+    pb::Frame& frame = *thread.add_python_stack();
+    frame.set_function(Field(described, "name").string_value());
+    frame.set_file(Field(described, "filename").string_value());
+    frame.set_line(static_cast<int>(Field(described, "line").number_value()));
+  }
+  return thread;
+}
+
+}  // namespace
+
+std::optional<PySpy> PySpy::Find() {
+  const char* chosen = std::getenv("RANKWATCH_PY_SPY");
+  const std::filesystem::path program = chosen ? chosen : BundledFile("py-spy");
+  if (access(program.c_str(), X_OK) == 0) return PySpy(program);
+  if (const auto found = FindOnPath("py-spy"); found && !chosen) return PySpy(*found);
+  return std::nullopt;
+}
+
+std::vector<pb::Thread> PySpy::DumpProcess(pid_t pid, Nanos patience) const {
+  return Dump({"--nonblocking", "--pid", std::to_string(pid)}, patience);
+}
+
+std::vector<pb::Thread> PySpy::DumpCore(const std::filesystem::path& core) const {
+  return Dump({"--core", core}, 60 * kSecond);
+}
+
+std::vector<pb::Thread> PySpy::Dump(std::vector<std::string> target, Nanos patience) const {
+  target.insert(target.begin(), {program_, "dump", "--json"});
+  std::vector<pb::Thread> threads;
+  Value json;
+  const std::optional<std::string> output = OutputOf(std::move(target), patience);
+  if (output && google::protobuf::util::JsonStringToMessage(*output, &json).ok()) {
+    for (const Value& thread : json.list_value().values()) threads.push_back(ReadThread(thread));
+  }
+  return threads;
+}
+
+}  // namespace rankwatch
