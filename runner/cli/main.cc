@@ -8,12 +8,12 @@
 #include <string>
 #include <vector>
 
-#include "runner/cli/parsing/command_line.h"
 #include "runner/cli/commands/commands.h"
-#include "runner/spawn/exit_status.h"
-#include "runner/spawn/local_censor.h"
+#include "runner/cli/parsing/command_line.h"
 #include "runner/os/standard_streams.h"
 #include "runner/report/text/printable.h"
+#include "runner/spawn/exit_status.h"
+#include "runner/spawn/local_redactor.h"
 #include "runner/text/input_error.h"
 
 namespace {
@@ -21,9 +21,9 @@ namespace {
 std::string WithoutSecrets(const std::string& message, std::span<char*> words) {
   rankwatch::pb::Plan typed;
   typed.add_entries()->mutable_command()->Assign(words.begin(), words.end());
-  rankwatch::Censor censor = rankwatch::LocalCensor();
-  censor.Learn(typed);
-  return censor.Hidden(message);
+  rankwatch::Redactor redactor = rankwatch::LocalRedactor();
+  redactor.Learn(typed);
+  return redactor.Hidden(message);
 }
 
 }  // namespace

@@ -10,7 +10,7 @@
 #include "runner/text/quoting.h"
 #include "runner/text/suggestion.h"
 #include "runner/text/utf8.h"
-#include "runner/waiver/sieve.h"
+#include "runner/waiver/test_filter.h"
 
 namespace rankwatch {
 namespace {
@@ -70,7 +70,7 @@ void ApplyFilters(pb::Plan& plan, const std::vector<std::string>& patterns) {
   // A plain command is its own only test.
   DropEntries(plan, [&](const pb::Entry& entry) {
     return entry.framework() == pb::Framework::command &&
-           !Sieve(rules, entry).Selects(entry.name());
+           !TestFilter(rules, entry).Selects(entry.name());
   });
 }
 

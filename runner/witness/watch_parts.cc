@@ -1,62 +1,63 @@
 #include "runner/witness/watch_parts.h"
 
 #include "runner/text/utf8.h"
-#include "runner/witness/gpu_informants.h"
-#include "runner/witness/sources/recorder/recorder_watch.h"
-#include "runner/witness/sources/secret_watch.h"
+#include "runner/witness/gpu_sources.h"
+#include "runner/witness/sources/recorder/recorder_source.h"
+#include "runner/witness/sources/secret_source.h"
 
 namespace rankwatch {
 
-WatchParts::WatchParts(const pb::WorkerSpec& worker, Uplink& to_agent, Tracer::Observer& observer,
-                       Scanner::OnEnd on_untraced_end, const std::function<void()>& let_run)
+WatchParts::WatchParts(const pb::WorkerSpec& worker, AgentLink& to_agent,
+                       Tracer::Observer& observer, Scanner::OnEnd on_untraced_end,
+                       const std::function<void()>& let_run)
     : spec(worker),
-      uplink(to_agent),
+      agent_link(to_agent),
       invocation(PrepareInvocation(spec, scratch.Path())),
-      tree(uplink),
-      informants(MakeInformants()),
+      tree(agent_link),
+      sources(MakeSources()),
       tracer(tree, observer),
-      log(spec, uplink,
-          [this](const Session& session, Informant::Turn turn) {
-            for (const auto& informant : informants) informant->BeforeTurn(session, turn);
+      log(spec, agent_link,
+          [this](const Session& session, EvidenceSource::Turn turn) {
+            for (const auto& source : sources) source->BeforeTurn(session, turn);
           }),
-      words(spec, uplink,
+      words(spec, agent_link,
             [this](std::string_view lines, const TrackedProcess& speaker) {
-              for (const auto& informant : informants) informant->Hear(lines, speaker);
+              for (const auto& source : sources) source->Hear(lines, speaker);
             }),
-      portraitist(tree, tracer, invocation.environment),
-      scanner(tree, portraitist, std::move(on_untraced_end)),
+      snapshotter(tree, tracer, invocation.environment),
+      scanner(tree, snapshotter, std::move(on_untraced_end)),
       launch(Start()),
-      link(LinkSetup(), log, words, uplink),
-      autopsy(AutopsyParts()),
-      coroner(autopsy, AutopsyParts()),
-      lookout({tree, tracer, portraitist, autopsy, words, uplink,
-               [this, let_run] {
-                 let_run();
-                 CatchUp();
-               }}),
+      link(LinkSetup(), log, tail, agent_link),
+      inspector(InspectorParts()),
+      exit_recorder(inspector, InspectorParts()),
+      tree_snapshotter({tree, tracer, snapshotter, inspector, words, agent_link,
+                        [this, let_run] {
+                          let_run();
+                          CatchUp();
+                        }}),
       output(std::move(launch.output), spec, tree, log, link, words),
-      desk(std::move(launch.filter), tree, tracer, portraitist, uplink),
-      hold(tree, tracer, coroner, uplink) {
-  autopsy.SetSendersSeen(desk.Descriptor() >= 0);
+      seccomp(std::move(launch.filter), tree, tracer, snapshotter, agent_link),
+      hold(tree, tracer, exit_recorder, agent_link) {
+  inspector.SetSendersSeen(seccomp.Descriptor() >= 0);
 }
 
-Autopsy::Parts WatchParts::AutopsyParts() {
-  return {spec, tree, tracer, portraitist, words, uplink, [this] { CatchUp(); }};
+ExitInspector::Parts WatchParts::InspectorParts() {
+  return {spec, tree, tracer, snapshotter, words, agent_link, [this] { CatchUp(); }};
 }
 
-Informants WatchParts::MakeInformants() {
-  const Informant::Parts parts{spec,
-                               scratch.Path(),
-                               invocation,
-                               tree,
-                               uplink,
-                               [this] { return output.Speaker(); },
-                               [this] { CatchUp(); },
-                               [this](pid_t pid) { return scanner.Adopt(pid); }};
-  Informants made;
-  AddSecretWatch(parts, made);
-  AddRecorderWatch(parts, made);
-  AddGpuInformants(parts, made);
+EvidenceSources WatchParts::MakeSources() {
+  const EvidenceSource::Parts parts{spec,
+                                    scratch.Path(),
+                                    invocation,
+                                    tree,
+                                    agent_link,
+                                    [this] { return output.Speaker(); },
+                                    [this] { CatchUp(); },
+                                    [this](pid_t pid) { return scanner.Adopt(pid); }};
+  EvidenceSources made;
+  AddSecretSource(parts, made);
+  AddRecorderSource(parts, made);
+  AddGpuSources(parts, made);
   return made;
 }
 
@@ -77,7 +78,7 @@ WorkerLink::Setup WatchParts::LinkSetup() {
   if (spec.selection().ByteSizeLong() > 0) *setup.welcome.mutable_selection() = spec.selection();
   setup.welcome.set_in_step(spec.in_step());
   setup.welcome.set_acknowledges_results(!launch.traced);
-  if (!launch.traced || !portraitist.HasPySpy()) {
+  if (!launch.traced || !snapshotter.HasPySpy()) {
     const std::filesystem::path dumps = scratch.Path() / "tracebacks";
     words.CollectDumpsIn(dumps);
     setup.welcome.set_traceback_folder(dumps);
@@ -91,15 +92,15 @@ void WatchParts::CatchUp() {
 }
 
 void WatchParts::Look(pb::Look::Reason reason, const TrackedProcess& speaker) {
-  for (const auto& informant : informants) informant->BeforeLook(reason);
-  lookout.Look(reason, speaker);
+  for (const auto& source : sources) source->BeforeLook(reason);
+  tree_snapshotter.Look(reason, speaker);
 }
 
 void WatchParts::LookAround(const TrackedProcess& below) {
   if (launch.traced || silent) return;
   scanner.CollectEnded();
   scanner.Scan();
-  coroner.RecordUnseenCrashes(below);
+  exit_recorder.RecordUnseenCrashes(below);
 }
 
 }  // namespace rankwatch

@@ -9,7 +9,7 @@
 
 #include "runner/os/signals.h"
 #include "runner/text/utf8.h"
-#include "runner/witness/watch.h"
+#include "runner/witness/witness_loop.h"
 
 namespace rankwatch {
 namespace {
@@ -48,13 +48,13 @@ void RunWitness(Channel& agent) {
     }
   }
   fcntl(agent.Descriptor(), F_SETFD, FD_CLOEXEC);
-  Uplink uplink(agent, spec->clock_offset_ns());
+  AgentLink agent_link(agent, spec->clock_offset_ns());
   try {
-    Watch(*spec, agent, uplink, signals).Run();
+    WitnessLoop(*spec, agent, agent_link, signals).Run();
   } catch (const std::exception& error) {
     pb::Event event;
     event.mutable_worker_ended()->set_error(ValidText(error.what()));
-    uplink.Record(std::move(event));
+    agent_link.Record(std::move(event));
     agent.Flush();
   }
 }

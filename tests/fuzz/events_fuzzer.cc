@@ -14,13 +14,13 @@
 #include "runner/report/comparison/comparison.h"
 #include "runner/report/comparison/comparison_markdown.h"
 #include "runner/report/comparison/comparison_text.h"
-#include "runner/report/terminal/explain.h"
 #include "runner/report/html/html.h"
 #include "runner/report/json/json.h"
 #include "runner/report/junit/junit.h"
+#include "runner/report/terminal/explain.h"
 #include "runner/report/terminal/terminal.h"
 #include "runner/text/input_error.h"
-#include "runner/verdict/results/news.h"
+#include "runner/verdict/results/live_results.h"
 #include "runner/verdict/timeline/timeline.h"
 #include "tests/fuzz/event_mutator.h"
 #include "tests/fuzz/framing.h"
@@ -81,14 +81,14 @@ void Judge(const std::string& journal) {
       journal, [&](const pb::Event& event) { events.push_back(event); },
       [&] { events.emplace_back(); });
   Verdict verdict;
-  NewsDesk desk;
+  LiveResults live_results;
   if (damaged > 0) {
     events = Salvage({events}, journal.size() % 2 == 0);
     verdict.NoteDamage("records are damaged");
   }
   for (const pb::Event& event : events) {
     IsGap(event) ? verdict.NoteGap() : verdict.Add(event);
-    if (damaged == 0) desk.Read(verdict, event);
+    if (damaged == 0) live_results.Read(verdict, event);
   }
   const pb::Report report = verdict.Report();
   Require(damaged == 0 || report.exit_status() == 3, "a damaged run is incomplete");

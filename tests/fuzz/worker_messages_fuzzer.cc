@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "runner/witness/sessions/conversation.h"
+#include "runner/witness/sessions/worker_protocol.h"
 #include "tests/unit/witness/imagined_worker.h"
 
 namespace rankwatch {
@@ -24,28 +24,28 @@ void Converse(std::string_view input) {
   ImaginedWorker worker(SpecWithRules());
   worker.welcome.set_acknowledges_results(input.size() % 2 == 1);
   const ProcessRef child = worker.tree.Add(-2, worker.process);
-  std::array conversations = {worker.Connect(worker.process), worker.Connect(child)};
-  conversations[0].Hear("{\"hello\": {\"session\": \"first\"}}\n");
+  std::array protocols = {worker.Connect(worker.process), worker.Connect(child)};
+  protocols[0].Hear("{\"hello\": {\"session\": \"first\"}}\n");
   for (size_t speaker = 0; !input.empty(); input.remove_prefix(1)) {
     const std::string_view bytes = input.substr(0, input.find_first_of("\1\2\3"));
-    Conversation& conversation = conversations.at(speaker);
-    conversation.Hear(bytes);
-    const std::string answers = conversation.TakeAnswers();
+    WorkerProtocol& protocol = protocols.at(speaker);
+    protocol.Hear(bytes);
+    const std::string answers = protocol.TakeAnswers();
     if (!answers.empty() && !answers.ends_with("}\n")) std::abort();
     pb::Event event;
     *event.mutable_time_limit_passed()->mutable_whereabouts() = child->Whereabouts();
     *event.mutable_time_limit_passed()->mutable_whereabouts()->mutable_interruption() +=
-        worker.words.Of(*child);
-    worker.uplink.Record(event);
+        worker.tail.Of(*child);
+    worker.agent_link.Record(event);
     worker.log.FindOverrun();
     input.remove_prefix(bytes.size());
     if (input.empty()) break;
     if (input[0] == 1) speaker = 1 - speaker;
     if (input[0] == 2) worker.log.Abandon(*child);
-    if (input[0] == 3 && conversation.TakePause()) conversation.Resume({});
-    if (input[0] == 3) conversation.OpenGate();
+    if (input[0] == 3 && protocol.TakePause()) protocol.Resume({});
+    if (input[0] == 3) protocol.OpenGate();
   }
-  conversations[0].Hear(R"(
+  protocols[0].Hear(R"(
 {"hello": {"session": "first"}}
 {"finished": {"tests": ["last"], "result": "FAILED"}}
 )");

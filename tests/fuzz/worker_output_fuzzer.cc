@@ -35,7 +35,7 @@ void ReadAsNccl(std::string_view output, ImaginedWorker& worker) {
   std::erase_if(expected, [](const NcclLine& line) { return line.message.empty() || !line.pid; });
   const std::vector<NcclLine> warnings = FindNcclWarnings(output);
   Require(std::ranges::equal(warnings, expected, {}, &NcclLine::text, &NcclLine::text));
-  NcclTally tally(worker.uplink);
+  NcclTally tally(worker.agent_link);
   for (const NcclLine& line : warnings) {
     pb::NcclWarning warning;
     warning.set_text(line.message + line.site);
@@ -47,20 +47,20 @@ void ReadAsNccl(std::string_view output, ImaginedWorker& worker) {
 void Print(std::string_view output) {
   ImaginedWorker worker(SpecOfABinary());
   ReadAsNccl(output, worker);
-  worker.words.HearWorker(output, *worker.process);
+  worker.tail.HearWorker(output, *worker.process);
   GtestLines gtest(worker.spec, *worker.process, worker.log);
   for (size_t size = 0; !output.empty(); output.remove_prefix(size)) {
     size = std::min(output.find('\n'), output.size() - 1) + 1;
     gtest.Read(output.substr(0, size));
   }
   pb::Event look;
-  look.mutable_look()->set_last_output(worker.words.Of(*worker.process));
-  if (const std::optional<FaulthandlerDump> dump = worker.words.FindDump(worker.process->pid)) {
+  look.mutable_look()->set_last_output(worker.tail.Of(*worker.process));
+  if (const std::optional<FaulthandlerDump> dump = worker.tail.FindDump(worker.process->pid)) {
     Require(!dump->current || *dump->current < dump->threads.size());
     look.mutable_look()->add_processes()->mutable_threads()->Add(dump->threads.begin(),
                                                                  dump->threads.end());
   }
-  worker.uplink.Record(look);
+  worker.agent_link.Record(look);
 
   std::string running;
   for (const pb::Notice& notice : worker.TakeNotices()) {

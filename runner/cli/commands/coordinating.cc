@@ -4,13 +4,16 @@
 
 namespace rankwatch {
 
-int CoordinateOrServe(const std::function<int(Station&, std::optional<Roster>&)>& coordinate) {
-  Station station;
-  if (!station.Coordinates()) return station.Serve();
-  std::optional<Roster> roster;
-  const auto close = [&](int status) { station.Close(!roster || !roster->AnyLost(), status); };
+int CoordinateOrServe(
+    const std::function<int(AgentLoop&, std::optional<AgentTable>&)>& coordinate) {
+  AgentLoop agent_loop;
+  if (!agent_loop.Coordinates()) return agent_loop.Serve();
+  std::optional<AgentTable> agent_table;
+  const auto close = [&](int status) {
+    agent_loop.Close(!agent_table || !agent_table->AnyLost(), status);
+  };
   try {
-    const int status = coordinate(station, roster);
+    const int status = coordinate(agent_loop, agent_table);
     close(status);
     return status;
   } catch (...) {

@@ -7,13 +7,13 @@
 #include "runner/cli/commands/commands.h"
 #include "runner/cli/commands/coordinating.h"
 #include "runner/cli/commands/screen.h"
-#include "runner/spawn/exit_status.h"
-#include "runner/spawn/local_censor.h"
-#include "runner/cluster/probing/survey.h"
+#include "runner/cluster/probing/cluster_probe.h"
 #include "runner/os/process/program.h"
-#include "runner/report/terminal/doctor_text.h"
 #include "runner/report/json/json.h"
+#include "runner/report/terminal/doctor_text.h"
 #include "runner/report/text/printable.h"
+#include "runner/spawn/exit_status.h"
+#include "runner/spawn/local_redactor.h"
 #include "runner/text/fact_names.h"
 #include "runner/text/input_error.h"
 #include "runner/text/quoting.h"
@@ -51,42 +51,44 @@ bool HasBrokenProbe(const pb::NodeFacts& node) {
   return std::ranges::count(node.facts(), pb::Presence::undetermined, &pb::Fact::presence) > 0;
 }
 
-int Examine(const DoctorOptions& options, Station& station, Roster& roster) {
-  const pb::ProbeRequest request = DoctorRequest(options, station.Size() == 1);
-  Censor censor = LocalCensor();
-  censor.Learn({});
-  std::optional<Survey> survey;
-  while (!survey || !survey->Done()) {
-    station.Step([&](int agent, const pb::Notice& notice) {
+int Examine(const DoctorOptions& options, AgentLoop& agent_loop, AgentTable& agent_table) {
+  const pb::ProbeRequest request = DoctorRequest(options, agent_loop.Size() == 1);
+  Redactor redactor = LocalRedactor();
+  redactor.Learn({});
+  std::optional<ClusterProbe> cluster_probe;
+  while (!cluster_probe || !cluster_probe->Done()) {
+    agent_loop.Step([&](int agent, const pb::Notice& notice) {
       if (notice.event().has_run_interrupted())
         throw std::runtime_error("interrupted by " + notice.event().run_interrupted().signal());
-      if (roster.IsLost(agent)) return;
-      roster.Hear(agent, notice);
-      if (survey) censor.Pass(notice, std::bind_front(&Survey::Hear, &*survey));
+      if (agent_table.IsLost(agent)) return;
+      agent_table.Hear(agent, notice);
+      if (cluster_probe)
+        redactor.Pass(notice, std::bind_front(&ClusterProbe::Hear, &*cluster_probe));
     });
-    for (const pb::AgentLost& loss : roster.Tick())
+    for (const pb::AgentLost& loss : agent_table.Tick())
       std::cerr << fmt::format("rankwatch: agent {} on {} is lost\n", loss.agent(),
                                PrintableLine(loss.host()));
-    if (survey) survey->Tick();
-    if (!survey && roster.Ready()) {
-      survey.emplace(std::vector{request}, pb::Tier::automatic, roster,
-                     std::bind_front(&Station::Send, &station));
+    if (cluster_probe) cluster_probe->Tick();
+    if (!cluster_probe && agent_table.Ready()) {
+      cluster_probe.emplace(std::vector{request}, pb::Tier::automatic, agent_table,
+                            std::bind_front(&AgentLoop::Send, &agent_loop));
     }
   }
-  const pb::Diagnostics diagnostics = CompareNodes(survey->Facts(censor));
+  const pb::Diagnostics diagnostics = CompareNodes(cluster_probe->Facts(redactor));
   std::cout << (options.json ? MessageJson(diagnostics)
                              : DoctorText(diagnostics, ScreenOf(STDOUT_FILENO).style))
             << std::flush;
-  if (roster.AnyLost()) return kExitIncomplete;
+  if (agent_table.AnyLost()) return kExitIncomplete;
   return std::ranges::any_of(diagnostics.nodes(), HasBrokenProbe) ? 1 : 0;
 }
 
 }  // namespace
 
 int DoctorCommand(const DoctorOptions& options) {
-  return CoordinateOrServe([&](Station& station, std::optional<Roster>& roster) {
-    return Examine(options, station,
-                   roster.emplace(station.Size(), std::bind_front(&Station::Send, &station), 0));
+  return CoordinateOrServe([&](AgentLoop& agent_loop, std::optional<AgentTable>& agent_table) {
+    return Examine(
+        options, agent_loop,
+        agent_table.emplace(agent_loop.Size(), std::bind_front(&AgentLoop::Send, &agent_loop), 0));
   });
 }
 

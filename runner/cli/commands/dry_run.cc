@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "runner/cluster/jobs/clearance.h"
+#include "runner/cluster/jobs/entry_filter.h"
 #include "runner/cluster/jobs/wireup.h"
 #include "runner/report/json/json.h"
 #include "runner/report/text/printable.h"
@@ -13,7 +13,7 @@
 namespace rankwatch {
 namespace {
 
-void AddChanges(const pb::WorkerSpec& spec, const Inheritance& inherited,
+void AddChanges(const pb::WorkerSpec& spec, const StartupState& inherited,
                 pb::DryRun::Entry& entry) {
   Environment after =
       WorkerEnvironment(inherited.environment, inherited.launcher.has_value(), spec);
@@ -35,7 +35,7 @@ void AddChanges(const pb::WorkerSpec& spec, const Inheritance& inherited,
 }
 
 pb::DryRun::Entry Foresee(const pb::Plan& plan, const pb::Entry& entry, const Clearance& clearance,
-                          const Roster& roster, const Inheritance& inherited) {
+                          const AgentTable& agent_table, const StartupState& inherited) {
   pb::DryRun::Entry foreseen;
   foreseen.set_name(entry.name());
   foreseen.set_command(
@@ -47,7 +47,7 @@ pb::DryRun::Entry Foresee(const pb::Plan& plan, const pb::Entry& entry, const Cl
     foreseen.set_reason(clearance.excuse->reason());
     return foreseen;
   }
-  Scheduler scheduler = SchedulerFor(plan, roster);
+  Scheduler scheduler = SchedulerFor(plan, agent_table);
   const std::optional<std::string> reason = scheduler.WhyNeverFits(clearance.demand);
   foreseen.set_action(reason ? "skip" : "run");
   foreseen.set_reason(reason.value_or(""));
@@ -57,12 +57,12 @@ pb::DryRun::Entry Foresee(const pb::Plan& plan, const pb::Entry& entry, const Cl
   for (int rank = 0; const RankPlacement& placed : placement) {
     pb::DryRun::Rank& described = *foreseen.add_ranks();
     described.set_rank(rank++);
-    described.set_host(roster.Hello(placed.agent).host());
+    described.set_host(agent_table.Hello(placed.agent).host());
     described.mutable_gpus()->Assign(placed.gpus.begin(), placed.gpus.end());
   }
   pb::WorkerSpec spec;
   *spec.mutable_entry() = entry;
-  AddChanges(RankSpec(spec, placement, 0, roster, 0), inherited, foreseen);
+  AddChanges(RankSpec(spec, placement, 0, agent_table, 0), inherited, foreseen);
   return foreseen;
 }
 
@@ -82,14 +82,14 @@ std::string Text(const pb::DryRun::Entry& entry) {
 
 }  // namespace
 
-std::string DryRun(const pb::Plan& plan, const Roster& roster, std::span<const pb::NodeFacts> nodes,
-                   const Inheritance& inherited, bool json) {
-  const Doorkeeper doorkeeper(plan, nodes);
+std::string DryRun(const pb::Plan& plan, const AgentTable& agent_table,
+                   std::span<const pb::NodeFacts> nodes, const StartupState& inherited, bool json) {
+  const EntryFilter entry_filter(plan, nodes);
   pb::DryRun dry_run;
   std::string text;
   for (const pb::Entry& entry : plan.entries()) {
     text += Text(*dry_run.add_entries() =
-                     Foresee(plan, entry, doorkeeper.Clear(entry), roster, inherited));
+                     Foresee(plan, entry, entry_filter.Clear(entry), agent_table, inherited));
   }
   return json ? MessageJson(dry_run) : Printable(text);
 }

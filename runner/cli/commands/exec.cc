@@ -2,7 +2,7 @@
 
 #include "runner/cli/commands/commands.h"
 #include "runner/cli/commands/screen.h"
-#include "runner/exec/exec_watch.h"
+#include "runner/exec/exec_loop.h"
 #include "runner/os/working_directory.h"
 #include "runner/plan/plan.h"
 #include "runner/text/input_error.h"
@@ -22,7 +22,7 @@ int ExecCommand(const WatchOptions& options) {
   if (entry.framework() == pb::Framework::gtest) entry.set_framework(pb::Framework::command);
   entry.set_wrapped(true);  // So its command line stays as it is, too.
   const Screen screen = ScreenOf(STDERR_FILENO);
-  return ExecWatch(std::move(plan), options.out, screen).Run();
+  return ExecLoop(std::move(plan), options.out, screen).Run();
 }
 
 }  // namespace rankwatch

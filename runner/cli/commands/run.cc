@@ -12,30 +12,33 @@
 #include "runner/cli/commands/run_guard.h"
 #include "runner/cli/commands/run_plan.h"
 #include "runner/cli/commands/screen.h"
+#include "runner/cluster/agent/agent_loop.h"
 #include "runner/cluster/coordinator/coordinator.h"
-#include "runner/spawn/local_censor.h"
-#include "runner/spawn/run_events.h"
-#include "runner/run_folder/run_folder.h"
-#include "runner/run_folder/scribe.h"
-#include "runner/cluster/agent/station.h"
 #include "runner/os/signals.h"
 #include "runner/os/standard_streams.h"
 #include "runner/requirements/probe_requests.h"
+#include "runner/run_folder/run_folder.h"
+#include "runner/run_folder/run_writer.h"
+#include "runner/spawn/local_redactor.h"
+#include "runner/spawn/run_events.h"
 
 namespace rankwatch {
 namespace {
 
-int ShowDryRun(const pb::Plan& plan, Station& station, Roster& roster, Censor& censor,
-               const SendOrder& send, bool json) {
-  for (; !roster.Ready(); roster.Tick()) station.Step(std::bind_front(&Roster::Hear, &roster));
-  Survey survey(ProbesFor(plan), plan.witness(), roster, send);
-  for (survey.Tick(); !survey.Done(); roster.Tick(), survey.Tick()) {
-    station.Step([&](int agent, const pb::Notice& notice) {
-      roster.Hear(agent, notice);
-      censor.Pass(notice, std::bind_front(&Survey::Hear, &survey));
+int ShowDryRun(const pb::Plan& plan, AgentLoop& agent_loop, AgentTable& agent_table,
+               Redactor& redactor, const SendOrder& send, bool json) {
+  for (; !agent_table.Ready(); agent_table.Tick())
+    agent_loop.Step(std::bind_front(&AgentTable::Hear, &agent_table));
+  ClusterProbe cluster_probe(ProbesFor(plan), plan.witness(), agent_table, send);
+  for (cluster_probe.Tick(); !cluster_probe.Done(); agent_table.Tick(), cluster_probe.Tick()) {
+    agent_loop.Step([&](int agent, const pb::Notice& notice) {
+      agent_table.Hear(agent, notice);
+      redactor.Pass(notice, std::bind_front(&ClusterProbe::Hear, &cluster_probe));
     });
   }
-  std::cout << DryRun(plan, roster, survey.Facts(censor), station.Inherited(), json) << std::flush;
+  std::cout << DryRun(plan, agent_table, cluster_probe.Facts(redactor), agent_loop.Inherited(),
+                      json)
+            << std::flush;
   return 0;
 }
 
@@ -48,48 +51,51 @@ void LogTo(const std::filesystem::path& file) {
 }
 
 // The input may be a pipe that never ends. Nothing is made yet that a signal would leave undone.
-pb::Plan PlanInterruptibly(const RunOptions& options, const Station& station, Censor& censor) {
+pb::Plan PlanInterruptibly(const RunOptions& options, const AgentLoop& agent_loop,
+                           Redactor& redactor) {
   // The kernel would drop the signal for a container's first process.
-  if (getpid() == 1) return PlanOfRun(options, censor);
+  if (getpid() == 1) return PlanOfRun(options, redactor);
   const std::vector<int> blocked = BlockedSignals();
-  SetBlockedSignals(station.Inherited().blocked_signals);
-  pb::Plan plan = PlanOfRun(options, censor);
+  SetBlockedSignals(agent_loop.Inherited().blocked_signals);
+  pb::Plan plan = PlanOfRun(options, redactor);
   SetBlockedSignals(blocked);
   return plan;
 }
 
-int Coordinate(const RunOptions& options, Station& station, std::optional<Roster>& roster) {
+int Coordinate(const RunOptions& options, AgentLoop& agent_loop,
+               std::optional<AgentTable>& agent_table) {
   RunGuard guard;
-  Censor censor = LocalCensor();
-  const pb::Plan plan = PlanInterruptibly(options, station, censor);
+  Redactor redactor = LocalRedactor();
+  const pb::Plan plan = PlanInterruptibly(options, agent_loop, redactor);
   const SendOrder send = [&](int agent, pb::Order order) {
-    if (order.has_start()) censor.Reveal(*order.mutable_start());
-    station.Send(agent, order);
+    if (order.has_start()) redactor.Reveal(*order.mutable_start());
+    agent_loop.Send(agent, order);
   };
   if (options.dry_run)
-    return ShowDryRun(plan, station, roster.emplace(station.Size(), send, 0), censor, send,
-                      options.json);
-  Scribe scribe(options.resume ? RunFolder::Open(*options.resume) : RunFolder::Create(options.out),
-                ScreenOf(STDOUT_FILENO));
-  LogTo(scribe.Folder().Log());
-  roster.emplace(station.Size(), send, scribe.Verdicts().Latest());
+    return ShowDryRun(plan, agent_loop, agent_table.emplace(agent_loop.Size(), send, 0), redactor,
+                      send, options.json);
+  RunWriter writer(
+      options.resume ? RunFolder::Open(*options.resume) : RunFolder::Create(options.out),
+      ScreenOf(STDOUT_FILENO));
+  LogTo(writer.Folder().Log());
+  agent_table.emplace(agent_loop.Size(), send, writer.Verdicts().Latest());
   try {
-    Coordinator coordinator(plan, scribe, *roster, censor, send);
+    Coordinator coordinator(plan, writer, *agent_table, redactor, send);
     while (!coordinator.ExitStatus()) {
-      station.Step([&](int agent, const pb::Notice& notice) {
-        if (roster->IsLost(agent)) return;
-        roster->Hear(agent, notice);
-        censor.Pass(notice, std::bind_front(&Coordinator::Hear, &coordinator));
+      agent_loop.Step([&](int agent, const pb::Notice& notice) {
+        if (agent_table->IsLost(agent)) return;
+        agent_table->Hear(agent, notice);
+        redactor.Pass(notice, std::bind_front(&Coordinator::Hear, &coordinator));
       });
-      if (!scribe.Verdicts().Interrupted()) guard.Check();
+      if (!writer.Verdicts().Interrupted()) guard.Check();
       coordinator.Tick();
     }
-    if (!scribe.Verdicts().Interrupted()) FlushStandardOutput();
+    if (!writer.Verdicts().Interrupted()) FlushStandardOutput();
     return *coordinator.ExitStatus();
   } catch (const std::exception& error) {
     pb::Event abandonment = AbandonmentFor(error.what());
-    censor.Hide(abandonment);
-    scribe.Abandon(std::move(abandonment));
+    redactor.Hide(abandonment);
+    writer.Abandon(std::move(abandonment));
     throw;
   }
 }

@@ -6,12 +6,12 @@
 #include <algorithm>
 
 #include "runner/cli/commands/incomplete_run.h"
-#include "runner/run_folder/run_folder.h"
 #include "runner/journal/salvage.h"
-#include "runner/plan/suite/entry_draft.h"
 #include "runner/plan/narrowing.h"
 #include "runner/plan/plan.h"
 #include "runner/plan/shard.h"
+#include "runner/plan/suite/entry_draft.h"
+#include "runner/run_folder/run_folder.h"
 #include "runner/text/input_error.h"
 #include "runner/text/utf8.h"
 
@@ -38,18 +38,18 @@ bool HasOptionsForEntries(const PlanOptions& keys) {
 
 // A stored plan has marks in the place of its secrets. The environment has their values again, or
 // the suite file does.
-void RecoverSecrets(const pb::Plan& stored, Censor& censor) {
+void RecoverSecrets(const pb::Plan& stored, Redactor& redactor) {
   std::string trouble;
   std::error_code error;
   try {
-    if (censor.Missing(stored) && std::filesystem::is_regular_file(stored.suite_file(), error))
-      censor.Learn(PlanSuite(stored.suite_file(), {}));
+    if (redactor.Missing(stored) && std::filesystem::is_regular_file(stored.suite_file(), error))
+      redactor.Learn(PlanSuite(stored.suite_file(), {}));
   } catch (const InputError& refusal) {
     trouble = fmt::format(" ({})", refusal.what());
   }
-  censor.Learn(stored);
-  censor.LearnExported(stored);
-  if (const std::optional<std::string> name = censor.Missing(stored)) {
+  redactor.Learn(stored);
+  redactor.LearnExported(stored);
+  if (const std::optional<std::string> name = redactor.Missing(stored)) {
     throw InputError(
         fmt::format("the run's secret {} was not stored{}: export it, or give the suite file or "
                     "the command again",
@@ -58,7 +58,7 @@ void RecoverSecrets(const pb::Plan& stored, Censor& censor) {
 }
 
 // The entries of the run that --rerun-failed names, with this run's options.
-pb::Plan StoredPlan(const RunOptions& options, const Verdict& earlier, Censor& censor) {
+pb::Plan StoredPlan(const RunOptions& options, const Verdict& earlier, Redactor& redactor) {
   const bool lost = !HasWholePlan(earlier.Run());
   if (lost || earlier.Run().exec_ranks() > 0 || HasOptionsForEntries(options.plan)) {
     throw InputError(
@@ -67,7 +67,7 @@ pb::Plan StoredPlan(const RunOptions& options, const Verdict& earlier, Censor& c
         "pytest");
   }
   pb::Plan plan = earlier.Run().plan();
-  RecoverSecrets(plan, censor);
+  RecoverSecrets(plan, redactor);
   plan.clear_stress();
   plan.set_jobs(options.plan.jobs.value_or(0));
   for (pb::Entry& entry : *plan.mutable_entries()) {
@@ -90,19 +90,19 @@ pb::Plan PlanOfInput(const RunOptions& options) {
   return PlanTestLists(options.test_lists, options.matches, options.command, options.plan);
 }
 
-pb::Plan GivenPlan(const RunOptions& options, Censor& censor) {
+pb::Plan GivenPlan(const RunOptions& options, Redactor& redactor) {
   pb::Plan plan = PlanOfInput(options);
-  censor.Admit(plan);
+  redactor.Admit(plan);
   return plan;
 }
 
-pb::Plan PlanToRerun(const RunOptions& options, Censor& censor) {
+pb::Plan PlanToRerun(const RunOptions& options, Redactor& redactor) {
   Verdict earlier;
   const JournalLosses losses = RunFolder::Open(*options.rerun_failed).Replay(earlier);
   const pb::Report report = earlier.Report();
   WarnIfIncomplete(*options.rerun_failed, report);
   const bool given = options.suite || !options.command.empty();
-  pb::Plan plan = given ? GivenPlan(options, censor) : StoredPlan(options, earlier, censor);
+  pb::Plan plan = given ? GivenPlan(options, redactor) : StoredPlan(options, earlier, redactor);
   std::set<std::string> unknown;
   for (const pb::Entry& entry : earlier.Run().plan().entries()) {
     if (report.exit_status() != 0 && earlier.HasUnknownTests(entry)) unknown.insert(entry.name());
@@ -142,8 +142,9 @@ void MakeDebuggable(pb::Plan& plan) {
   }
 }
 
-pb::Plan NewPlan(const RunOptions& options, Censor& censor) {
-  pb::Plan plan = options.rerun_failed ? PlanToRerun(options, censor) : GivenPlan(options, censor);
+pb::Plan NewPlan(const RunOptions& options, Redactor& redactor) {
+  pb::Plan plan =
+      options.rerun_failed ? PlanToRerun(options, redactor) : GivenPlan(options, redactor);
   plan.set_witness(options.witness);
   plan.set_core_budget_bytes(options.core_budget_bytes);
   plan.set_cuda_dumps(options.cuda_dumps);
@@ -159,7 +160,7 @@ pb::Plan NewPlan(const RunOptions& options, Censor& censor) {
   const bool all_settled = options.rerun_failed && plan.entries().empty();
   if (!all_settled && !options.entries.empty()) KeepEntries(plan, options.entries);
   if (!all_settled && !options.filters.empty()) ApplyFilters(plan, options.filters);
-  censor.Hide(plan);  // In labels and filters.
+  redactor.Hide(plan);  // In labels and filters.
   if (all_settled) return plan;
   if (options.stress) MakeStressful(options, plan);
   if (options.debug) MakeDebuggable(plan);
@@ -169,15 +170,16 @@ pb::Plan NewPlan(const RunOptions& options, Censor& censor) {
 }
 
 // Where the suite file lies does not count. The first release stored secrets as they were.
-bool IsSamePlan(pb::Plan stored, pb::Plan given, Censor& censor) {
+bool IsSamePlan(pb::Plan stored, pb::Plan given, Redactor& redactor) {
   stored.clear_suite_file();
   given.clear_suite_file();
-  censor.Admit(stored);
+  redactor.Admit(stored);
   return google::protobuf::util::MessageDifferencer::Equals(stored, given);
 }
 
 // Options that shape a plan may be repeated, as by a requeued script, but not changed.
-pb::Plan PlanToResume(const RunOptions& options, const std::filesystem::path& run, Censor& censor) {
+pb::Plan PlanToResume(const RunOptions& options, const std::filesystem::path& run,
+                      Redactor& redactor) {
   if (options.out) throw InputError("--resume carries on in the run's own folder: leave out --out");
   Verdict verdict;
   const JournalLosses losses = RunFolder::Open(run).Replay(verdict);
@@ -199,19 +201,20 @@ pb::Plan PlanToResume(const RunOptions& options, const std::filesystem::path& ru
                           options.cuda_dumps || options.shard || options.durations ||
                           options.core_budget_bytes > 0 || options.witness != pb::Tier::automatic;
   const bool given = options.suite || !options.command.empty();
-  if (given ? !IsSamePlan(plan, NewPlan(options, censor), censor) : any_option) {
+  if (given ? !IsSamePlan(plan, NewPlan(options, redactor), redactor) : any_option) {
     throw InputError(
         fmt::format("a resumed run keeps its suite and options: use just rankwatch run --resume {}",
                     run.string()));
   }
-  if (!given) RecoverSecrets(plan, censor);
+  if (!given) RecoverSecrets(plan, redactor);
   return plan;
 }
 
 }  // namespace
 
-pb::Plan PlanOfRun(const RunOptions& options, Censor& censor) {
-  return options.resume ? PlanToResume(options, *options.resume, censor) : NewPlan(options, censor);
+pb::Plan PlanOfRun(const RunOptions& options, Redactor& redactor) {
+  return options.resume ? PlanToResume(options, *options.resume, redactor)
+                        : NewPlan(options, redactor);
 }
 
 }  // namespace rankwatch

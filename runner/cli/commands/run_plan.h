@@ -1,13 +1,13 @@
 #pragma once
 
 #include "runner/cli/commands/commands.h"
-#include "runner/secret/censor.h"
+#include "runner/secret/redactor.h"
 
 namespace rankwatch {
 
 // The plan that the options of `run` or `stress` ask for. It has no entries only when
 // --rerun-failed finds nothing to run, or a shard gets none. It has marks in the place of
-// secrets, which `censor` then knows. Throws InputError.
-pb::Plan PlanOfRun(const RunOptions& options, Censor& censor);
+// secrets, which `redactor` then knows. Throws InputError.
+pb::Plan PlanOfRun(const RunOptions& options, Redactor& redactor);
 
 }  // namespace rankwatch

@@ -32,8 +32,7 @@ pb::Hello Introduce(bool to_other_nodes) {
   return hello;
 }
 
-Agent::Agent(const Inheritance& inheritance, Tell tell)
-    : inheritance_(inheritance), tell_(std::move(tell)) {}
+Agent::Agent(const StartupState& startup, Tell tell) : startup_(startup), tell_(std::move(tell)) {}
 
 void Agent::Obey(const pb::Order& order) {
   pb::Notice answer;
@@ -90,18 +89,17 @@ void Agent::TearDown() {
 void Agent::Start(const pb::Order& order) {
   pb::WorkerSpec spec = order.start();
   spec.set_clock_offset_ns(clock_offset_);
-  const std::optional<Launcher>& launcher = inheritance_.launcher;
+  const std::optional<Launcher>& launcher = startup_.launcher;
   if (launcher && launcher->kind == Launcher::Kind::kMpirun) AddLaunchersCpus(spec);
   try {
     Worker worker;
-    Environment environment =
-        WorkerEnvironment(inheritance_.environment, launcher.has_value(), spec);
+    Environment environment = WorkerEnvironment(startup_.environment, launcher.has_value(), spec);
     // Open MPI leaves its segments behind when a rank is killed.
     if (spec.entry().wireup() == pb::Wireup::mpi && access("/dev/shm", W_OK) == 0) {
       worker.shared_memory = std::make_unique<ScratchFolder>("/dev/shm");
       environment.emplace("OMPI_MCA_btl_vader_backing_directory", worker.shared_memory->Path());
     }
-    inheritance_.PassOn(environment, spec);
+    startup_.PassOn(environment, spec);
     worker.witness = std::make_unique<WitnessProcess>(spec.transparent());
     worker.witness->Start(spec);
     workers_[{order.gang(), order.worker()}] = std::move(worker);

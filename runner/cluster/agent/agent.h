@@ -6,10 +6,10 @@
 #include <optional>
 #include <vector>
 
-#include "runner/spawn/inheritance.h"
-#include "runner/spawn/witness_process.h"
 #include "runner/os/clock.h"
 #include "runner/os/scratch_folder.h"
+#include "runner/spawn/startup_state.h"
+#include "runner/spawn/witness_process.h"
 
 namespace rankwatch {
 
@@ -21,7 +21,7 @@ class Agent {
  public:
   using Tell = std::function<void(pb::Notice)>;
 
-  Agent(const Inheritance& inheritance, Tell tell);
+  Agent(const StartupState& startup, Tell tell);
 
   void Obey(const pb::Order& order);
 
@@ -47,7 +47,7 @@ class Agent {
 
   void Start(const pb::Order& order);
 
-  const Inheritance& inheritance_;
+  const StartupState& startup_;
   Tell tell_;
   std::map<std::pair<int, int>, Worker> workers_;  // By gang and worker.
   Nanos clock_offset_ = 0;

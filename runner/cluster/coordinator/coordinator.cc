@@ -4,39 +4,39 @@
 
 #include <functional>
 
-#include "runner/spawn/run_events.h"
 #include "runner/requirements/admission.h"
 #include "runner/requirements/probe_requests.h"
+#include "runner/spawn/run_events.h"
 
 namespace rankwatch {
 
-Coordinator::Coordinator(pb::Plan plan, Scribe& scribe, Roster& roster, const Censor& censor,
-                         SendOrder send)
+Coordinator::Coordinator(pb::Plan plan, RunWriter& writer, AgentTable& agent_table,
+                         const Redactor& redactor, SendOrder send)
     : plan_(std::move(plan)),
-      scribe_(scribe),
-      roster_(roster),
-      censor_(censor),
+      writer_(writer),
+      agent_table_(agent_table),
+      redactor_(redactor),
       send_(std::move(send)) {
   Record(StartOfRun(plan_));
-  scribe_.WriteReports();
+  writer_.WriteReports();
 }
 
 void Coordinator::Hear(const pb::Notice& notice) {
   if (notice.event().has_run_interrupted()) return Record(notice.event());
-  if (survey_) survey_->Hear(notice);
+  if (cluster_probe_) cluster_probe_->Hear(notice);
   const auto launch = launches_.find(notice.gang());
   if (launch == launches_.end()) return;
   if (notice.has_output())
-    return scribe_.RecordOutput(notice.gang(), notice.worker(), notice.output());
+    return writer_.RecordOutput(notice.gang(), notice.worker(), notice.output());
   launch->second.gang->Hear(notice);
   HaltIfRed();
 }
 
 void Coordinator::Tick() {
   if (exit_status_) return;
-  if (scribe_.Verdicts().Interrupted() && !interrupted_) Stop();
-  for (const pb::AgentLost& loss : roster_.Tick()) Lose(loss);
-  if (!surveyed_ && roster_.Ready() && !interrupted_) Prepare();
+  if (writer_.Verdicts().Interrupted() && !interrupted_) Stop();
+  for (const pb::AgentLost& loss : agent_table_.Tick()) Lose(loss);
+  if (!probed_ && agent_table_.Ready() && !interrupted_) Prepare();
   for (auto& [id, launch] : launches_) {
     launch.gang->Tick();
     if (!launch.gang->Ended()) continue;
@@ -48,51 +48,53 @@ void Coordinator::Tick() {
   if (queue_ && !stopping_) {
     for (JobQueue::Start& start : queue_->TakeStarts()) StartGang(std::move(start));
   }
-  const bool over = (surveyed_ || interrupted_) && (stopping_ ? launches_.empty() : queue_->Idle());
+  const bool over = (probed_ || interrupted_) && (stopping_ ? launches_.empty() : queue_->Idle());
   // An agent may have vanished too lately to be missed.
-  if (!over || !roster_.CallRoll()) return scribe_.Flush();
+  if (!over || !agent_table_.CallRoll()) return writer_.Flush();
   pb::Event event;
   event.mutable_run_finished();
   Record(std::move(event));
-  exit_status_ = scribe_.Finish().exit_status();
+  exit_status_ = writer_.Finish().exit_status();
   spdlog::info("finished with status {}", *exit_status_);
 }
 
 void Coordinator::Record(pb::Event event) {
-  if (event.time_ns() == 0) event.set_time_ns(roster_.Now());
-  scribe_.Record(std::move(event));
+  if (event.time_ns() == 0) event.set_time_ns(agent_table_.Now());
+  writer_.Record(std::move(event));
 }
 
 void Coordinator::Prepare() {
-  if (!survey_) survey_.emplace(ProbesFor(plan_), plan_.witness(), roster_, send_);
-  survey_->Tick();
-  if (survey_->Done()) RecordSurvey();
-  // The survey takes seconds where there are GPUs, so tests wait for it only if they must.
-  if (queue_ || (!surveyed_ && NeedsNodeFacts(plan_))) return;
-  for (int agent = 0; agent < roster_.Size(); ++agent) {
-    spdlog::info("agent {} is on {} with {} GPUs", agent, roster_.Hello(agent).host(),
-                 roster_.Hello(agent).gpus_size());
+  if (!cluster_probe_)
+    cluster_probe_.emplace(ProbesFor(plan_), plan_.witness(), agent_table_, send_);
+  cluster_probe_->Tick();
+  if (cluster_probe_->Done()) RecordNodeFacts();
+  // The probing takes seconds where there are GPUs, so tests wait for it only if they must.
+  if (queue_ || (!probed_ && NeedsNodeFacts(plan_))) return;
+  for (int agent = 0; agent < agent_table_.Size(); ++agent) {
+    spdlog::info("agent {} is on {} with {} GPUs", agent, agent_table_.Hello(agent).host(),
+                 agent_table_.Hello(agent).gpus_size());
   }
-  const auto& gangs = scribe_.Verdicts().Gangs();
+  const auto& gangs = writer_.Verdicts().Gangs();
   last_gang_ = gangs.empty() ? 0 : gangs.rbegin()->first;
-  queue_.emplace(plan_, roster_, scribe_.Verdicts(), std::bind_front(&Coordinator::Record, this));
+  queue_.emplace(plan_, agent_table_, writer_.Verdicts(),
+                 std::bind_front(&Coordinator::Record, this));
 }
 
-void Coordinator::RecordSurvey() {
-  for (pb::NodeFacts& facts : survey_->Facts(censor_)) {
+void Coordinator::RecordNodeFacts() {
+  for (pb::NodeFacts& facts : cluster_probe_->Facts(redactor_)) {
     pb::Event event;
     *event.mutable_node_facts() = std::move(facts);
     Record(std::move(event));
   }
-  survey_.reset();
-  surveyed_ = true;
+  cluster_probe_.reset();
+  probed_ = true;
 }
 
 void Coordinator::StartGang(JobQueue::Start start) {
   const int id = ++last_gang_;
   spdlog::info("gang {}: {} on {} ranks, from agent {}", id, start.launch.gang.entry(),
                start.placement.size(), start.placement[0].agent);
-  start.launch.spec.set_core_folder(scribe_.Folder().Cores());
+  start.launch.spec.set_core_folder(writer_.Folder().Cores());
   pb::Event event;
   event.set_gang(id);
   *event.mutable_gang_started() = start.launch.gang;
@@ -101,12 +103,12 @@ void Coordinator::StartGang(JobQueue::Start start) {
       start.ticket,
       std::make_unique<Gang>(
           id, std::move(start.launch.spec), std::move(start.placement),
-          scribe_.Verdicts().Gangs().at(id),
-          Gang::Surroundings{roster_, send_, std::bind_front(&Coordinator::Record, this)})};
+          writer_.Verdicts().Gangs().at(id),
+          Gang::Surroundings{agent_table_, send_, std::bind_front(&Coordinator::Record, this)})};
 }
 
 void Coordinator::HaltIfRed() {
-  if (!plan_.fail_fast() || stopping_ || !scribe_.HasLastingRed()) return;
+  if (!plan_.fail_fast() || stopping_ || !writer_.HasLastingRed()) return;
   stopping_ = true;
   pb::Event event;
   event.mutable_run_halted();
@@ -119,7 +121,7 @@ void Coordinator::Lose(const pb::AgentLost& loss) {
   pb::Event event;
   *event.mutable_agent_lost() = loss;
   Record(std::move(event));
-  scribe_.WriteReports();
+  writer_.WriteReports();
   for (auto& [id, launch] : launches_) launch.gang->LoseAgent(loss.agent());
   if (queue_ && !stopping_) queue_->LoseAgent(loss.agent());
 }
@@ -127,12 +129,12 @@ void Coordinator::Lose(const pb::AgentLost& loss) {
 // SIGKILL may follow within milliseconds, so the reports come first.
 void Coordinator::Stop() {
   stopping_ = interrupted_ = true;
-  for (const pb::AgentLost& silence : roster_.LosePatience()) {
+  for (const pb::AgentLost& silence : agent_table_.LosePatience()) {
     pb::Event event;
     *event.mutable_agent_lost() = silence;
     Record(std::move(event));
   }
-  scribe_.WriteReports();
+  writer_.WriteReports();
   spdlog::warn("interrupted");
   for (auto& [id, launch] : launches_) launch.gang->CutShort();
 }

@@ -6,17 +6,18 @@
 
 #include "runner/cluster/jobs/gang.h"
 #include "runner/cluster/jobs/job_queue.h"
-#include "runner/run_folder/scribe.h"
-#include "runner/cluster/probing/survey.h"
+#include "runner/cluster/probing/cluster_probe.h"
+#include "runner/run_folder/run_writer.h"
 
 namespace rankwatch {
 
-// Runs a plan over the agents: surveys their nodes, starts a gang for each launch, and ends the
+// Runs a plan over the agents: probes their nodes, starts a gang for each launch, and ends the
 // run.
 class Coordinator {
  public:
   // Records RunStarted, and writes the first reports.
-  Coordinator(pb::Plan plan, Scribe& scribe, Roster& roster, const Censor& censor, SendOrder send);
+  Coordinator(pb::Plan plan, RunWriter& writer, AgentTable& agent_table, const Redactor& redactor,
+              SendOrder send);
 
   void Hear(const pb::Notice& notice);
 
@@ -34,22 +35,22 @@ class Coordinator {
 
   void Record(pb::Event event);
   void Prepare();
-  void RecordSurvey();
+  void RecordNodeFacts();
   void StartGang(JobQueue::Start start);
   void HaltIfRed();
   void Lose(const pb::AgentLost& loss);
   void Stop();
 
   pb::Plan plan_;
-  Scribe& scribe_;
-  Roster& roster_;
-  const Censor& censor_;
+  RunWriter& writer_;
+  AgentTable& agent_table_;
+  const Redactor& redactor_;
   SendOrder send_;
-  std::optional<Survey> survey_;    // Made once the agents are known.
-  std::optional<JobQueue> queue_;   // Made once the facts that it needs are there.
-  std::map<int, Launch> launches_;  // By gang.
+  std::optional<ClusterProbe> cluster_probe_;  // Made once the agents are known.
+  std::optional<JobQueue> queue_;              // Made once the facts that it needs are there.
+  std::map<int, Launch> launches_;             // By gang.
   int last_gang_ = 0;
-  bool surveyed_ = false;
+  bool probed_ = false;
   bool stopping_ = false;  // Nothing more is started.
   bool interrupted_ = false;
   std::optional<int> exit_status_;

@@ -26,7 +26,7 @@ Gang::Gang(int id, pb::WorkerSpec spec, Placement placement, const GangRecord& r
       deadline_(MonotonicNow() + kWiringPatience),
       next_plumbing_(Ranks() + 1) {
   if (spec_.entry().wireup() == pb::Wireup::mpi) {
-    Start(next_plumbing_++, placement_[0].agent, WorldSpec(spec_, placement_, around_.roster));
+    Start(next_plumbing_++, placement_[0].agent, WorldSpec(spec_, placement_, around_.agent_table));
   } else if (spec_.entry().wireup() == pb::Wireup::env) {
     pb::Order order;
     order.set_gang(id_);
@@ -95,14 +95,14 @@ void Gang::Start(int worker, int agent, const pb::WorkerSpec& spec) {
 void Gang::StartRanks(int port) {
   state_ = State::kRunning;
   for (int rank = 0; rank < Ranks(); ++rank) {
-    pb::WorkerSpec spec = RankSpec(spec_, placement_, rank, around_.roster, port);
+    pb::WorkerSpec spec = RankSpec(spec_, placement_, rank, around_.agent_table, port);
     if (identities_.contains(rank)) *spec.mutable_wireup_env() = identities_.at(rank).env();
     Start(rank + 1, placement_[rank].agent, spec);
   }
 }
 
 void Gang::StartDaemon(const pb::DaemonWanted& wanted) {
-  const std::optional<int> agent = AgentOnHost(wanted.host(), placement_, around_.roster);
+  const std::optional<int> agent = AgentOnHost(wanted.host(), placement_, around_.agent_table);
   if (!agent) return FailWiring("mpirun asked for an unknown host, " + wanted.host(), "");
   Start(next_plumbing_++, *agent, DaemonSpec(spec_, wanted.shell_command()));
 }

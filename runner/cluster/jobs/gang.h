@@ -4,8 +4,8 @@
 #include <map>
 #include <set>
 
-#include "runner/cluster/link/roster.h"
 #include "runner/cluster/jobs/stuck_check.h"
+#include "runner/cluster/link/agent_table.h"
 #include "runner/schedule/gang.h"
 #include "runner/verdict/record/gang_record.h"
 
@@ -16,7 +16,7 @@ namespace rankwatch {
 class Gang {
  public:
   struct Surroundings {
-    const Roster& roster;
+    const AgentTable& agent_table;
     SendOrder send;
     std::function<void(pb::Event)> record;
   };

@@ -1,20 +1,20 @@
 #include "runner/cluster/jobs/job_queue.h"
 
-#include "runner/waiver/sieve.h"
+#include "runner/waiver/test_filter.h"
 
 namespace rankwatch {
 
-JobQueue::JobQueue(const pb::Plan& plan, const Roster& roster, const Verdict& verdict,
+JobQueue::JobQueue(const pb::Plan& plan, const AgentTable& agent_table, const Verdict& verdict,
                    Record record)
     : plan_(plan),
-      roster_(roster),
+      agent_table_(agent_table),
       verdict_(verdict),
       record_(std::move(record)),
-      doorkeeper_(plan, verdict.Nodes()),
-      scheduler_(SchedulerFor(plan, roster)),
+      entry_filter_(plan, verdict.Nodes()),
+      scheduler_(SchedulerFor(plan, agent_table)),
       rounds_(plan.stress()) {
   for (const pb::Entry& entry : plan.entries()) {
-    const Clearance& clearance = clearances_[entry.name()] = doorkeeper_.Clear(entry);
+    const Clearance& clearance = clearances_[entry.name()] = entry_filter_.Clear(entry);
     if (clearance.excuse && !verdict.IsJobFinished(entry.name(), 0)) {
       pb::Event event;
       event.mutable_entry_excused()->set_entry(entry.name());
@@ -44,8 +44,8 @@ std::vector<JobQueue::Start> JobQueue::TakeStarts() {
       pb::WorkerSpec& spec =
           starts.emplace_back(grant.ticket, job.NextLaunch(), std::move(grant.placement))
               .launch.spec;
-      *spec.mutable_sieve() = doorkeeper_.SieveFor(clearances_.at(entry.name()));
-      if (!Sieve(spec.sieve(), entry).IsOpen()) spec.clear_unfiltered();
+      *spec.mutable_sieve() = entry_filter_.FilterRulesFor(clearances_.at(entry.name()));
+      if (!TestFilter(spec.sieve(), entry).IsOpen()) spec.clear_unfiltered();
     }
   }
   return starts;
@@ -74,7 +74,7 @@ void JobQueue::Queue(int ticket) {
   if (job.Finished()) return Finish(ticket);
   const Demand& demand = clearances_.at(job.Entry().name()).demand;
   if (const std::optional<std::string> reason = scheduler_.WhyNeverFits(demand))
-    return Drop(ticket, *reason, !roster_.AnyLost());
+    return Drop(ticket, *reason, !agent_table_.AnyLost());
   // A test list fixes the order, so a line is seen through to its end.
   if (job.Started() && !job.Entry().origin().empty()) return scheduler_.SubmitFirst(ticket, demand);
   scheduler_.Submit(ticket, demand);

@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "runner/cluster/jobs/clearance.h"
+#include "runner/cluster/jobs/entry_filter.h"
 #include "runner/cluster/jobs/job.h"
 #include "runner/cluster/jobs/rounds.h"
 
@@ -23,7 +23,8 @@ class JobQueue {
 
   // Queues every entry that is cleared, and records why any other is not. The verdict must have the
   // nodes' facts. All arguments must outlive this.
-  JobQueue(const pb::Plan& plan, const Roster& roster, const Verdict& verdict, Record record);
+  JobQueue(const pb::Plan& plan, const AgentTable& agent_table, const Verdict& verdict,
+           Record record);
 
   // Each holds its placement until it is concluded.
   std::vector<Start> TakeStarts();
@@ -39,10 +40,10 @@ class JobQueue {
   void Drop(int ticket, const std::string& reason, bool skipped);
 
   const pb::Plan& plan_;
-  const Roster& roster_;
+  const AgentTable& agent_table_;
   const Verdict& verdict_;
   Record record_;
-  Doorkeeper doorkeeper_;
+  EntryFilter entry_filter_;
   Scheduler scheduler_;
   Rounds rounds_;
   std::map<std::string, Clearance> clearances_;  // By entry.

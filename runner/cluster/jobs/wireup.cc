@@ -10,16 +10,17 @@
 namespace rankwatch {
 namespace {
 
-const std::string& HostOf(const RankPlacement& rank, const Roster& roster) {
-  return roster.Hello(rank.agent).host();
+const std::string& HostOf(const RankPlacement& rank, const AgentTable& agent_table) {
+  return agent_table.Hello(rank.agent).host();
 }
 
 // Each host with its number of ranks, in the order of the ranks.
-std::vector<std::pair<std::string, int>> HostsOf(const Placement& placement, const Roster& roster) {
+std::vector<std::pair<std::string, int>> HostsOf(const Placement& placement,
+                                                 const AgentTable& agent_table) {
   std::vector<std::pair<std::string, int>> hosts;
   for (const RankPlacement& rank : placement) {
-    if (hosts.empty() || hosts.back().first != HostOf(rank, roster))
-      hosts.emplace_back(HostOf(rank, roster), 0);
+    if (hosts.empty() || hosts.back().first != HostOf(rank, agent_table))
+      hosts.emplace_back(HostOf(rank, agent_table), 0);
     ++hosts.back().second;
   }
   return hosts;
@@ -44,15 +45,15 @@ pb::WorkerSpec PlumbingSpec(const pb::WorkerSpec& gang_spec,
 }  // namespace
 
 pb::WorkerSpec RankSpec(const pb::WorkerSpec& gang_spec, const Placement& placement, int rank,
-                        const Roster& roster, int port) {
+                        const AgentTable& agent_table, int port) {
   pb::WorkerSpec spec = gang_spec;
   spec.set_rank(rank);
   // A lone rank waits too where there are several agents, so that no kill can lose a result.
-  spec.set_in_step(gang_spec.in_step() || placement.size() > 1 || roster.Size() > 1);
+  spec.set_in_step(gang_spec.in_step() || placement.size() > 1 || agent_table.Size() > 1);
   int local_rank = 0;
   int local_size = 0;
   for (int other = 0; other < std::ssize(placement); ++other) {
-    if (HostOf(placement[other], roster) != HostOf(placement[rank], roster)) continue;
+    if (HostOf(placement[other], agent_table) != HostOf(placement[rank], agent_table)) continue;
     local_rank += static_cast<int>(other < rank);
     ++local_size;
     // Ranks that know of each other pick their device by their local rank, as under torchrun.
@@ -70,17 +71,17 @@ pb::WorkerSpec RankSpec(const pb::WorkerSpec& gang_spec, const Placement& placem
   if (!gang_spec.entry().env().contains("MASTER_ADDR")) {
     variables["MASTER_ADDR"] = local_size == std::ssize(placement)
                                    ? "127.0.0.1"
-                                   : roster.Hello(placement[0].agent).address();
+                                   : agent_table.Hello(placement[0].agent).address();
   }
   return spec;
 }
 
 pb::WorkerSpec WorldSpec(const pb::WorkerSpec& gang_spec, const Placement& placement,
-                         const Roster& roster) {
+                         const AgentTable& agent_table) {
   std::vector<std::string> command = {
       "mpirun", "--allow-run-as-root",           "--oversubscribe", "--bind-to", "none",
       "-n",     std::to_string(placement.size())};
-  if (const auto hosts = HostsOf(placement, roster); hosts.size() > 1) {
+  if (const auto hosts = HostsOf(placement, agent_table); hosts.size() > 1) {
     std::vector<std::string> slots;
     slots.reserve(hosts.size());
     for (const auto& [host, ranks] : hosts) slots.push_back(fmt::format("{}:{}", host, ranks));
@@ -98,9 +99,9 @@ pb::WorkerSpec DaemonSpec(const pb::WorkerSpec& gang_spec, const std::string& sh
 }
 
 std::optional<int> AgentOnHost(const std::string& name, const Placement& placement,
-                               const Roster& roster) {
+                               const AgentTable& agent_table) {
   for (const RankPlacement& rank : placement) {
-    const std::string& host = HostOf(rank, roster);
+    const std::string& host = HostOf(rank, agent_table);
     if (host == name || host.starts_with(name + ".")) return rank.agent;
   }
   return std::nullopt;

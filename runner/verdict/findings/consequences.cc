@@ -9,7 +9,7 @@
 #include "runner/text/first_line.h"
 #include "runner/text/phrases.h"
 #include "runner/verdict/causes/place.h"
-#include "runner/verdict/hangs/scene.h"
+#include "runner/verdict/hangs/hang_snapshot.h"
 
 namespace rankwatch {
 namespace {
@@ -66,23 +66,23 @@ void AddOwnRanks(const GangRecord& gang, const Chain& chain, Collector& collecto
   }
 }
 
-void AddPeers(const GangRecord& gang, const Chain& chain, const Scene& scene,
+void AddPeers(const GangRecord& gang, const Chain& chain, const HangSnapshot& snapshot,
               Collector& collector) {
   const TestRecord* test = chain.root.Tests().empty() ? nullptr : gang.Test(chain.root.Tests()[0]);
   for (const auto& [worker, record] : gang.workers) {
     if (record.start.wireup() || (worker == chain.root.worker && !chain.root.IsHang())) continue;
-    const std::optional<Spot> spot = scene.TestThread(worker, record.start.pid());
+    const std::optional<ThreadView> thread_view = snapshot.TestThread(worker, record.start.pid());
     pb::Process unseen;
     unseen.set_pid(record.start.pid());
-    const pb::Process& process = spot ? spot->figure->process : unseen;
+    const pb::Process& process = thread_view ? thread_view->process_view->process : unseen;
     if (test && test->failures.contains(worker) && worker != chain.root.worker) {
       const pb::Event& failure = *test->failures.at(worker);
       const std::string& message = failure.test_failed().message();
       collector.Add(
           worker, process, "failed", ": " + FirstLineOf(message),
           failure.time_ns() >= chain.root.time ? std::optional(failure.time_ns()) : std::nullopt);
-    } else if (spot && chain.EndsWorker() && !record.running.empty()) {
-      collector.Add(worker, process, "was ended while waiting", In(spot->pose->place));
+    } else if (thread_view && chain.EndsWorker() && !record.running.empty()) {
+      collector.Add(worker, process, "was ended while waiting", In(thread_view->summary->place));
     }
   }
 }
@@ -107,19 +107,19 @@ pb::Consequence LaterFailuresOf(const GangRecord& gang, const Chain& chain) {
 
 std::vector<pb::Consequence> ConsequencesOf(const GangRecord& gang, const Chain& chain) {
   Collector collector(gang, chain);
-  const Scene scene(gang, chain.root.time, chain.root.time);
+  const HangSnapshot snapshot(gang, chain.root.time, chain.root.time);
   for (const Incident& later : chain.consequences) {
     if (!later.IsHang()) {
       collector.Add(later.worker, later.process, later.diagnosis.predicate,
                     In(PlaceOf(later.Thread())), later.time);
-    } else if (const std::optional<Spot> spot =
-                   scene.TestThread(later.worker, later.process.pid())) {
-      collector.Add(later.worker, spot->figure->process, "hung",
-                    In(spot->pose->place) + " until the time limit");
+    } else if (const std::optional<ThreadView> thread_view =
+                   snapshot.TestThread(later.worker, later.process.pid())) {
+      collector.Add(later.worker, thread_view->process_view->process, "hung",
+                    In(thread_view->summary->place) + " until the time limit");
     }
   }
   AddOwnRanks(gang, chain, collector);
-  AddPeers(gang, chain, scene, collector);
+  AddPeers(gang, chain, snapshot, collector);
   for (const pb::Event& event : gang.evidence) {
     const bool ends_tree = event.has_ending() && EndsWorker(event.ending());
     for (const pb::Process& process :

@@ -4,12 +4,12 @@
 #include <set>
 
 #include "runner/text/phrases.h"
-#include "runner/verdict/findings/consequences.h"
+#include "runner/verdict/causes/place.h"
 #include "runner/verdict/collectives/kv_allocations.h"
 #include "runner/verdict/collectives/mismatch.h"
-#include "runner/verdict/causes/place.h"
+#include "runner/verdict/findings/consequences.h"
 #include "runner/verdict/findings/recorded_evidence.h"
-#include "runner/verdict/hangs/scene.h"
+#include "runner/verdict/hangs/hang_snapshot.h"
 #include "runner/verdict/incidents/signature.h"
 
 namespace rankwatch {
@@ -56,15 +56,15 @@ Incident IncidentOfMismatch(const GangRecord& gang, const Mismatch& mismatch,
                     .worker = subject.worker,
                     .diagnosis = {pb::Cause::collective_mismatch},
                     .process = subject.Process()};
-  const Scene scene(gang, effect ? effect->time : 0, effect ? mismatch.time : INT64_MAX);
+  const HangSnapshot snapshot(gang, effect ? effect->time : 0, effect ? mismatch.time : INT64_MAX);
   if (effect && effect->worker == subject.worker && effect->process.pid() == subject.pid) {
     incident.process = effect->process;
     incident.tid = effect->tid;
     incident.last_output = effect->last_output;
-  } else if (const Figure* figure = scene.Find(subject.worker, subject.pid)) {
-    incident.process = scene.Portrait(*figure);
-    incident.tid = Scene::MainThread(*figure).thread->tid();
-    incident.last_output = scene.OutputOf(subject.worker);
+  } else if (const ProcessView* process_view = snapshot.Find(subject.worker, subject.pid)) {
+    incident.process = snapshot.Snapshot(*process_view);
+    incident.tid = HangSnapshot::MainThread(*process_view).thread->tid();
+    incident.last_output = snapshot.OutputOf(subject.worker);
   }
   *incident.process.mutable_whereabouts() =
       effect ? effect->process.whereabouts() : *mismatch.where;

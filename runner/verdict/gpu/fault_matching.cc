@@ -19,16 +19,16 @@ bool Strikes(const GpuFault& fault, const Incident& incident) {
 }
 
 bool Explains(const GpuFault& fault, const Suspect& suspect) {
-  // An event may be read only after the process has felt it, or after its portrait has been taken.
+  // An event may be read only after the process has felt it, or after its snapshot has been taken.
   constexpr double kFeltFirstS = 2;
-  constexpr double kPortraitS = 30;
+  constexpr double kSnapshotS = 30;
   const Incident& root = suspect.chain.root;
   const bool says_so = fault.worker == root.worker && !StickyErrorOf(suspect).empty();
   const bool same_test = InSameTest(fault.whereabouts, root.process.whereabouts());
   const double late_s = Seconds(fault.time - root.time);
   if (fault.weight == GpuFault::Weight::kBenign) return false;
-  if (says_so) return (same_test || late_s > 0) && late_s < (same_test ? kPortraitS : kFeltFirstS);
-  const bool read_at_its_end = !suspect.is_failure && Strikes(fault, root) && late_s < kPortraitS;
+  if (says_so) return (same_test || late_s > 0) && late_s < (same_test ? kSnapshotS : kFeltFirstS);
+  const bool read_at_its_end = !suspect.is_failure && Strikes(fault, root) && late_s < kSnapshotS;
   return fault.weight == GpuFault::Weight::kOwn && same_test && (late_s <= 0 || read_at_its_end);
 }
 

@@ -13,7 +13,7 @@ namespace {
 
 // Those whom a thread may be waiting for.
 struct Awaited {
-  std::vector<Spot> spots;
+  std::vector<ThreadView> threads;
   bool certain = false;  // The kernel names them. Otherwise they count only if they are busy.
   bool waits = true;     // False for a thread that is busy with its own work, or asleep in it.
 };
@@ -28,139 +28,143 @@ bool WaitsThrough(const pb::Thread& thread, const LazyRE2& pattern) {
   return false;
 }
 
-bool IsBelow(const Figure& figure, const Figure& above) {
-  return figure.worker == above.worker &&
-         std::ranges::count(figure.process.ancestors(), above.process.pid()) > 0;
+bool IsBelow(const ProcessView& view, const ProcessView& above) {
+  return view.worker == above.worker &&
+         std::ranges::count(view.process.ancestors(), above.process.pid()) > 0;
 }
 
 // Of the same worker as `self`.
-std::vector<Spot> Processes(const Scene& scene, const Figure& self, const auto& wanted) {
-  std::vector<Spot> spots;
-  for (const Figure* figure : scene.FiguresOf(self.worker)) {
-    if (wanted(*figure)) spots.push_back(Scene::MainThread(*figure));
+std::vector<ThreadView> Processes(const HangSnapshot& snapshot, const ProcessView& self,
+                                  const auto& wanted) {
+  std::vector<ThreadView> threads;
+  for (const ProcessView* view : snapshot.ProcessesOf(self.worker)) {
+    if (wanted(*view)) threads.push_back(HangSnapshot::MainThread(*view));
   }
-  return spots;
+  return threads;
 }
 
-std::vector<Spot> Threads(const Figure& figure, const auto& wanted) {
-  std::vector<Spot> spots;
-  for (int index = 0; index < figure.process.threads_size(); ++index) {
-    if (wanted(figure.At(index))) spots.push_back(figure.At(index));
+std::vector<ThreadView> Threads(const ProcessView& view, const auto& wanted) {
+  std::vector<ThreadView> threads;
+  for (int index = 0; index < view.process.threads_size(); ++index) {
+    if (wanted(view.At(index))) threads.push_back(view.At(index));
   }
-  return spots;
+  return threads;
 }
 
-std::vector<Spot> OtherPythonThreads(const Spot& spot) {
-  return Threads(*spot.figure, [&](const Spot& other) {
-    return other.thread != spot.thread && !other.pose->stacks.python_stack().empty();
+std::vector<ThreadView> OtherPythonThreads(const ThreadView& waiter) {
+  return Threads(*waiter.owner, [&](const ThreadView& other) {
+    return other.thread != waiter.thread && !other.summary->stacks.python_stack().empty();
   });
 }
 
-std::vector<Spot> CommunicationPeers(const Scene& scene, const Figure& self) {
-  std::vector<Spot> spots = Processes(scene, self, [&](const Figure& other) {
+std::vector<ThreadView> CommunicationPeers(const HangSnapshot& snapshot, const ProcessView& self) {
+  std::vector<ThreadView> threads = Processes(snapshot, self, [&](const ProcessView& other) {
     return !other.process.has_rank() && IsBelow(other, self) && other.process.has_socket();
   });
-  for (const Figure* rank : scene.RankedFigures()) spots.push_back(Scene::MainThread(*rank));
-  return spots;
+  for (const ProcessView* rank : snapshot.RankedProcesses())
+    threads.push_back(HangSnapshot::MainThread(*rank));
+  return threads;
 }
 
-Awaited AwaitedInPython(const Spot& spot, const std::vector<Spot>& children) {
+Awaited AwaitedInPython(const ThreadView& waiter, const std::vector<ThreadView>& children) {
   static const LazyRE2 kOnThreads = {
       R"(/threading\.py:(Thread\.)?(join|_shutdown)$|/queue\.py:|/concurrent/futures/|/multiprocessing/pool\.py)"};
   static const LazyRE2 kOnChildren = {
       R"(/subprocess\.py:|/multiprocessing/(popen|queues|connection|sync))"};
-  const auto& python = spot.pose->stacks.python_stack();
-  if (WaitsThrough(spot.pose->stacks, kOnChildren)) return {children};
-  if (WaitsThrough(spot.pose->stacks, kOnThreads)) return {OtherPythonThreads(spot)};
+  const auto& python = waiter.summary->stacks.python_stack();
+  if (WaitsThrough(waiter.summary->stacks, kOnChildren)) return {children};
+  if (WaitsThrough(waiter.summary->stacks, kOnThreads)) return {OtherPythonThreads(waiter)};
   // A thread with no code but the standard library's is a timer or a pool at rest.
   return {.waits = !python.empty() && std::ranges::all_of(python, IsStandardLibrary)};
 }
 
-Awaited AwaitedBy(const Scene& scene, const Spot& spot) {
-  const Figure& self = *spot.figure;
-  const pb::Wait& wait = spot.thread->wait();
+Awaited AwaitedBy(const HangSnapshot& snapshot, const ThreadView& waiter) {
+  const ProcessView& self = *waiter.owner;
+  const pb::Wait& wait = waiter.thread->wait();
   if (!self.process.stop_signal().empty()) return {.waits = false};
-  const auto is_peer = [&](const Figure& other) {
+  const auto is_peer = [&](const ProcessView& other) {
     return std::ranges::count(wait.peers(), other.process.pid()) > 0;
   };
-  const std::vector<Spot> children = Processes(scene, self, [&](const Figure& other) {
+  const std::vector<ThreadView> children = Processes(snapshot, self, [&](const ProcessView& other) {
     return IsBelow(other, self) && other.process.ancestors(0) == self.process.pid();
   });
   // A launcher does nothing but wait for its ranks, however it goes about that.
-  std::vector<Spot> ranks = Processes(scene, self, [&](const Figure& other) {
+  std::vector<ThreadView> ranks = Processes(snapshot, self, [&](const ProcessView& other) {
     return other.process.has_rank() && IsBelow(other, self);
   });
   if (!ranks.empty() && !self.process.has_rank() && !self.process.whereabouts().in_session())
     return {std::move(ranks), true};
-  std::vector<Spot> stopped = Processes(scene, self, [&](const Figure& other) {
+  std::vector<ThreadView> stopped = Processes(snapshot, self, [&](const ProcessView& other) {
     return !other.process.stop_signal().empty() && IsBelow(other, self);
   });
   if (!stopped.empty() && wait.kind() != pb::Wait::RUNNING) return {std::move(stopped), true};
-  if (spot.pose->communicating) return {CommunicationPeers(scene, self)};
+  if (waiter.summary->communicating) return {CommunicationPeers(snapshot, self)};
   switch (wait.kind()) {
     case pb::Wait::CHILD:
-      return {wait.peers().empty() ? children : Processes(scene, self, is_peer), true};
+      return {wait.peers().empty() ? children : Processes(snapshot, self, is_peer), true};
     case pb::Wait::THREAD: {
-      std::vector<Spot> owner = Threads(self, [&](const Spot& other) {
+      std::vector<ThreadView> owner = Threads(self, [&](const ThreadView& other) {
         return !wait.peers().empty() && other.thread->tid() == wait.peers(0);
       });
       if (owner.empty()) return {.waits = false};
       return {std::move(owner), true, wait.detail().empty()};
     }
     case pb::Wait::FILE_LOCK:
-      return {Processes(scene, self, is_peer), true, false};
+      return {Processes(snapshot, self, is_peer), true, false};
     case pb::Wait::PIPE_WRITE:
-      return {
-          Processes(scene, self,
-                    [&](const Figure& other) { return is_peer(other) && IsBelow(other, self); }),
-          true, false};
+      return {Processes(
+                  snapshot, self,
+                  [&](const ProcessView& other) { return is_peer(other) && IsBelow(other, self); }),
+              true, false};
     case pb::Wait::PIPE_READ:
     case pb::Wait::POLL: {
-      auto writers = Processes(scene, self, [&](const Figure& other) {
+      auto writers = Processes(snapshot, self, [&](const ProcessView& other) {
         return is_peer(other) && !IsBelow(self, other);
       });
-      if (writers.empty()) return {AwaitedInPython(spot, children).spots};
-      const bool certain = writers.size() == 1 && IsBelow(*writers[0].figure, self);
+      if (writers.empty()) return {AwaitedInPython(waiter, children).threads};
+      const bool certain = writers.size() == 1 && IsBelow(*writers[0].owner, self);
       return {std::move(writers), certain};
     }
     default:
-      return AwaitedInPython(spot, children);
+      return AwaitedInPython(waiter, children);
   }
 }
 
 struct End {
-  Spot spot;
+  ThreadView waiter;
   bool busy;  // It waits for nobody.
 };
 
-End Follow(const Scene& scene, const Spot& spot, std::set<const pb::Thread*>& visited) {
-  const Awaited awaited = AwaitedBy(scene, spot);
-  std::vector<Spot> busy;
-  std::vector<Spot> waiting;
-  std::vector<Spot> fresh = awaited.spots;
-  std::erase_if(fresh, [&](const Spot& next) { return !visited.insert(next.thread).second; });
-  for (const Spot& next : fresh) {
-    const End end = Follow(scene, next, visited);
-    (end.busy ? busy : waiting).push_back(end.spot);
+End Follow(const HangSnapshot& snapshot, const ThreadView& waiter,
+           std::set<const pb::Thread*>& visited) {
+  const Awaited awaited = AwaitedBy(snapshot, waiter);
+  std::vector<ThreadView> busy;
+  std::vector<ThreadView> waiting;
+  std::vector<ThreadView> fresh = awaited.threads;
+  std::erase_if(fresh, [&](const ThreadView& next) { return !visited.insert(next.thread).second; });
+  for (const ThreadView& next : fresh) {
+    const End end = Follow(snapshot, next, visited);
+    (end.busy ? busy : waiting).push_back(end.waiter);
   }
   if (!busy.empty()) return {OddOneOut(busy), true};
   if (awaited.certain && !waiting.empty()) return {OddOneOut(waiting), false};
-  return {spot, !awaited.waits};
+  return {waiter, !awaited.waits};
 }
 
 }  // namespace
 
-Spot FollowWaits(const Scene& scene, Spot start) {
+ThreadView FollowWaits(const HangSnapshot& snapshot, ThreadView start) {
   std::set<const pb::Thread*> visited = {start.thread};
-  return Follow(scene, start, visited).spot;
+  return Follow(snapshot, start, visited).waiter;
 }
 
-Spot OddOneOut(const std::vector<Spot>& spots) {
+ThreadView OddOneOut(const std::vector<ThreadView>& threads) {
   std::map<std::string_view, int> sharing;
-  for (const Spot& spot : spots) ++sharing[spot.pose->likeness];
-  return std::ranges::min(spots, {}, [&](const Spot& spot) {
-    return std::tuple(spot.figure->process.stop_signal().empty(), spot.pose->lost,
-                      spot.pose->communicating, sharing[spot.pose->likeness], spot.figure->rank);
+  for (const ThreadView& waiter : threads) ++sharing[waiter.summary->likeness];
+  return std::ranges::min(threads, {}, [&](const ThreadView& waiter) {
+    return std::tuple(waiter.owner->process.stop_signal().empty(), waiter.summary->lost,
+                      waiter.summary->communicating, sharing[waiter.summary->likeness],
+                      waiter.owner->rank);
   });
 }
 

@@ -3,16 +3,16 @@
 
 #include <vector>
 
-#include "runner/verdict/hangs/scene.h"
+#include "runner/verdict/hangs/hang_snapshot.h"
 
 namespace rankwatch {
 
 // The thread that `start` waits for in the end. It is `start` itself when no other can be shown.
-Spot FollowWaits(const Scene& scene, Spot start);
+ThreadView FollowWaits(const HangSnapshot& snapshot, ThreadView start);
 
 // Of threads that should all have moved on, the odd one: outside communication while others are in
-// it, and at the place that fewest share. One whose stacks are lost comes last. `spots` must not be
-// empty.
-Spot OddOneOut(const std::vector<Spot>& spots);
+// it, and at the place that fewest share. One whose stacks are lost comes last. `threads` must not
+// be empty.
+ThreadView OddOneOut(const std::vector<ThreadView>& threads);
 
 }  // namespace rankwatch

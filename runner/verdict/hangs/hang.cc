@@ -8,9 +8,9 @@
 #include "runner/stack/frames.h"
 #include "runner/text/first_line.h"
 #include "runner/text/phrases.h"
+#include "runner/verdict/causes/place.h"
 #include "runner/verdict/collectives/absence.h"
 #include "runner/verdict/hangs/blame.h"
-#include "runner/verdict/causes/place.h"
 
 namespace rankwatch {
 namespace {
@@ -22,19 +22,19 @@ int MissingWorker(const GangRecord& gang, const TestRecord* test) {
   return test->results.empty() ? 0 : test->results.begin()->first;
 }
 
-void BlameMissingRank(const GangRecord& gang, const Scene& scene, const TestRecord& test,
+void BlameMissingRank(const GangRecord& gang, const HangSnapshot& snapshot, const TestRecord& test,
                       int worker, Incident& hang) {
   const pb::Whereabouts where = hang.process.whereabouts();
-  const Figure* figure = scene.Find(worker, gang.Worker(worker).start.pid());
+  const ProcessView* view = snapshot.Find(worker, gang.Worker(worker).start.pid());
   hang.worker = worker;
   hang.ending = nullptr;
   hang.process.Clear();
   hang.process.set_pid(gang.Worker(worker).start.pid());
-  if (figure) *hang.process.mutable_command() = figure->process.command();
+  if (view) *hang.process.mutable_command() = view->process.command();
   hang.process.mutable_whereabouts()->add_tests(where.tests(0));
   hang.process.mutable_whereabouts()->set_phase(pb::Phase::call);
   hang.tid = 0;
-  hang.last_output = scene.OutputOf(worker);
+  hang.last_output = snapshot.OutputOf(worker);
   hang.diagnosis = {pb::Cause::rank_failed};
   if (const pb::Event* event = test.FirstFailure()) {
     const pb::TestFailed& failure = event->test_failed();
@@ -43,7 +43,7 @@ void BlameMissingRank(const GangRecord& gang, const Scene& scene, const TestReco
     hang.diagnosis.predicate = "failed, and its peers are stuck waiting for it";
     hang.diagnosis.evidence.push_back(failure.message());
     if (failure.python_stack().empty()) hang.diagnosis.mark = where.tests(0);
-    if (!figure) hang.last_output = failure.details();
+    if (!view) hang.last_output = failure.details();
   } else {
     const bool skipped = test.results.at(worker) == pb::TestFinished::SKIPPED;
     hang.diagnosis.predicate = fmt::format("{} the test, and its peers are stuck waiting for it",
@@ -53,15 +53,15 @@ void BlameMissingRank(const GangRecord& gang, const Scene& scene, const TestReco
   }
 }
 
-void BlameThread(const Scene& scene, const Spot& blamed, Incident& hang) {
+void BlameThread(const HangSnapshot& snapshot, const ThreadView& blamed, Incident& hang) {
   const pb::Whereabouts own = hang.process.whereabouts();
   const bool is_itself =
-      blamed.figure->worker == hang.worker && blamed.figure->process.pid() == hang.process.pid();
+      blamed.owner->worker == hang.worker && blamed.owner->process.pid() == hang.process.pid();
   const Stack told = hang.Thread().python_stack();
-  hang.worker = blamed.figure->worker;
-  hang.process = scene.Portrait(*blamed.figure);
+  hang.worker = blamed.owner->worker;
+  hang.process = snapshot.WithStacks(*blamed.owner);
   hang.tid = blamed.thread->tid();
-  hang.last_output = scene.OutputOf(hang.worker);
+  hang.last_output = snapshot.OutputOf(hang.worker);
   if (!is_itself) hang.ending = nullptr;
   if (hang.Tests().size() < own.tests_size()) *hang.process.mutable_whereabouts() = own;
   // pytest-timeout's exception has the stack that py-spy may have missed.
@@ -82,10 +82,10 @@ void BlameThread(const Scene& scene, const Spot& blamed, Incident& hang) {
 
 // The rank that the recorders show the others waiting for; null if they do not. NCCL's collectives
 // are only enqueued, so to be ahead is not yet to wait: the stacks or a majority must say so too.
-const Participant* AwaitedRank(const Scene& scene, const std::vector<Absence>& absences) {
+const Participant* AwaitedRank(const HangSnapshot& snapshot, const std::vector<Absence>& absences) {
   const auto communicates = [&](const Participant* one) {
-    const std::optional<Spot> spot = scene.TestThread(one->worker, one->pid);
-    return spot && spot->pose->communicating;
+    const std::optional<ThreadView> seen = snapshot.TestThread(one->worker, one->pid);
+    return seen && seen->summary->communicating;
   };
   for (const Absence& absence : absences) {
     const bool awaited = !absence.absent.front()->IsNccl() ||
@@ -98,14 +98,14 @@ const Participant* AwaitedRank(const Scene& scene, const std::vector<Absence>& a
   return nullptr;
 }
 
-void BlameEndedRank(const Scene& scene, const Participant& absent, Incident& hang) {
+void BlameEndedRank(const HangSnapshot& snapshot, const Participant& absent, Incident& hang) {
   const pb::Whereabouts where = hang.process.whereabouts();
   hang.worker = absent.worker;
   hang.ending = nullptr;
   hang.process = absent.Process();
   *hang.process.mutable_whereabouts() = where;
   hang.tid = 0;
-  hang.last_output = scene.OutputOf(absent.worker);
+  hang.last_output = snapshot.OutputOf(absent.worker);
   hang.diagnosis = {
       pb::Cause::hang,
       fmt::format("had ended, and its peers waited for it until {} {}",
@@ -149,42 +149,43 @@ void NoteFailedDescendants(const GangRecord& gang, std::int64_t since, Incident&
 void ExplainHang(const GangRecord& gang, Incident& hang) {
   const TestRecord* test = hang.Tests().empty() ? nullptr : gang.Test(hang.Tests()[0]);
   const std::int64_t since = test ? test->started : 0;
-  const Scene scene(gang, hang.time, since);
-  std::vector<Spot> ranks;
-  std::vector<Spot> awaited;  // By those still in the test.
-  std::vector<int> unseen;    // Ranks whose stacks are lost.
+  const HangSnapshot snapshot(gang, hang.time, since);
+  std::vector<ThreadView> ranks;
+  std::vector<ThreadView> awaited;  // By those still in the test.
+  std::vector<int> unseen;          // Ranks whose stacks are lost.
   for (const auto& [worker, record] : gang.workers) {
-    const auto start =
-        scene.TestThread(worker, worker == hang.worker ? hang.process.pid() : record.start.pid());
+    const auto start = snapshot.TestThread(
+        worker, worker == hang.worker ? hang.process.pid() : record.start.pid());
     if (record.start.wireup()) continue;
-    if (start ? start->pose->lost : gang.has_gaps) unseen.push_back(record.start.rank());
+    if (start ? start->summary->lost : gang.has_gaps) unseen.push_back(record.start.rank());
     if (!start) continue;
     if (gang.start.ranks() > 1) ranks.push_back(*start);
     const bool has_left = record.at_gate || (test && test->results.contains(worker));
     if (worker == hang.worker || !hang.ends_worker || !has_left)
-      awaited.push_back(FollowWaits(scene, *start));
+      awaited.push_back(FollowWaits(snapshot, *start));
   }
   const int missing = hang.ends_worker ? MissingWorker(gang, test) : 0;
-  const bool all_wait = !awaited.empty() && std::ranges::all_of(awaited, [](const Spot& spot) {
-    return spot.pose->communicating;
-  });
+  const bool all_wait =
+      !awaited.empty() && std::ranges::all_of(awaited, [](const ThreadView& seen) {
+        return seen.summary->communicating;
+      });
   const std::vector<Communicator> communicators = CommunicatorsOf(gang, &hang);
-  const Participant* absent = AwaitedRank(scene, AbsencesOf(communicators, hang));
+  const Participant* absent = AwaitedRank(snapshot, AbsencesOf(communicators, hang));
   if (missing != 0 && (all_wait || hang.diagnosis.cause == pb::Cause::rank_failed ||
                        (absent && absent->worker == missing))) {
-    hang.stacks = scene.Merge(std::nullopt, ranks);
-    BlameMissingRank(gang, scene, *test, missing, hang);
+    hang.stacks = snapshot.Merge(std::nullopt, ranks);
+    BlameMissingRank(gang, snapshot, *test, missing, hang);
   } else if (absent && absent->gone) {
-    hang.stacks = scene.Merge(std::nullopt, ranks);
-    BlameEndedRank(scene, *absent, hang);
+    hang.stacks = snapshot.Merge(std::nullopt, ranks);
+    BlameEndedRank(snapshot, *absent, hang);
     NoteFailedDescendants(gang, since, hang);
   } else if (!awaited.empty()) {
-    const std::optional<Spot> late =
-        absent ? scene.TestThread(absent->worker, absent->pid) : std::nullopt;
-    const Spot blamed = late ? FollowWaits(scene, *late) : OddOneOut(awaited);
+    const std::optional<ThreadView> late =
+        absent ? snapshot.TestThread(absent->worker, absent->pid) : std::nullopt;
+    const ThreadView blamed = late ? FollowWaits(snapshot, *late) : OddOneOut(awaited);
     hang.diagnosis.cause = pb::Cause::hang;
-    hang.stacks = scene.Merge(blamed, ranks);
-    BlameThread(scene, blamed, hang);
+    hang.stacks = snapshot.Merge(blamed, ranks);
+    BlameThread(snapshot, blamed, hang);
     NoteFailedDescendants(gang, since, hang);
     if (const pb::Event* failure = test && hang.ends_worker ? test->FirstFailure() : nullptr) {
       hang.diagnosis.evidence.push_back(fmt::format("rank {} had already failed: {}",

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "runner/verdict/results/verdict.h"
-#include "runner/waiver/sieve.h"
+#include "runner/waiver/test_filter.h"
 
 namespace rankwatch {
 
@@ -55,10 +55,10 @@ int Verdict::AddUnfound(const pb::Entry& entry, EntryResults& results) const {
   if (GangsOf(entry).empty() || run_.plan().shard().count() > 1) return 0;
   pb::Sieve filters;
   *filters.mutable_filters() = run_.plan().filters();
-  const Sieve sieve(filters, pb::Entry());
+  const TestFilter test_filter(filters, pb::Entry());
   std::vector<std::string> wanted;
   std::ranges::copy_if(entry.only(), std::back_inserter(wanted),
-                       [&](const std::string& id) { return sieve.Selects(id); });
+                       [&](const std::string& id) { return test_filter.Selects(id); });
   return results.AddAbsent(entry.name(), wanted, "no test of this run has that id");
 }
 

@@ -10,7 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "runner/verdict/timeline/timeline_census.h"
+#include "runner/verdict/timeline/process_index.h"
 
 namespace rankwatch {
 namespace {
@@ -125,15 +125,16 @@ pb::Timeline TimelineOf(const Verdict& verdict, const pb::Report& report) {
     AddTestSpans(gang, results, tests, clock, drawn);
     if (results.judgements.empty()) continue;
 
-    const Census census(gang, verdict.EntryOf(gang), clock, drawn.end_us());
-    census.AddSpawnedRanks(drawn);
+    const ProcessIndex process_index(gang, verdict.EntryOf(gang), clock, drawn.end_us());
+    process_index.AddSpawnedRanks(drawn);
     for (int trees = 0; const Judgement& judgement : results.judgements) {
       const auto found = findings.extract(TimelineKeyOf(judgement.finding));
       if (!found) continue;
       pb::Timeline::Setting& setting = *timeline.mutable_settings(found.mapped());
       setting.set_gang(timeline.gangs_size() - 1);
-      census.AddTimes(report.findings(found.mapped()), setting);
-      if (++trees <= kMostTreesOfGang) census.AddTree(report.findings(found.mapped()), setting);
+      process_index.AddTimes(report.findings(found.mapped()), setting);
+      if (++trees <= kMostTreesOfGang)
+        process_index.AddTree(report.findings(found.mapped()), setting);
     }
   }
   return timeline;

@@ -29,7 +29,7 @@ int DebugHold::OnSignal(const TrackedProcess& process, pid_t tid, int signal) {
   if (std::ranges::count(kCrashes, signal) == 0 || !held || held_before_.contains(held))
     return signal;
   const bool fatal = held->prepared.has_value();
-  if (!coroner_.Foresee(*held, signal)) return signal;
+  if (!exit_recorder_.Foresee(*held, signal)) return signal;
   held_before_.insert(held);
   holds_[held].fatal = fatal;
   if (fatal) return SIGSTOP;
@@ -44,7 +44,7 @@ void DebugHold::Tick() {
 
 void DebugHold::Abandon() {
   for (const auto& [process, hold] : std::exchange(holds_, {})) {
-    if (process->prepared) coroner_.OnGone(*process, std::nullopt);
+    if (process->prepared) exit_recorder_.OnGone(*process, std::nullopt);
   }
 }
 
@@ -92,7 +92,7 @@ void DebugHold::Tell(const TrackedProcess& process, bool over) {
     *held.mutable_ending() = *process.prepared;
     held.set_program(ValidText(ReadLink(process.pid, "exe")));
   }
-  uplink_.Record(std::move(event));
+  agent_link_.Record(std::move(event));
 }
 
 }  // namespace rankwatch

@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "runner/witness/deaths/coroner.h"
+#include "runner/witness/deaths/exit_recorder.h"
 
 namespace rankwatch {
 
@@ -16,10 +16,10 @@ namespace rankwatch {
 // Either way its ending is taken first, since nothing can be seen of it while a debugger has it.
 class DebugHold {
  public:
-  DebugHold(ProcessTree& tree, Tracer& tracer, Coroner& coroner, Uplink& uplink)
-      : tree_(tree), tracer_(tracer), coroner_(coroner), uplink_(uplink) {}
+  DebugHold(ProcessTree& tree, Tracer& tracer, ExitRecorder& exit_recorder, AgentLink& agent_link)
+      : tree_(tree), tracer_(tracer), exit_recorder_(exit_recorder), agent_link_(agent_link) {}
 
-  // Call once the coroner has seen the signal. Returns the one to deliver.
+  // Call once the exit recorder has seen the signal. Returns the one to deliver.
   int OnSignal(const TrackedProcess& process, pid_t tid, int signal);
 
   // A hold is over when the process is gone or continued, or its debugger has left.
@@ -41,8 +41,8 @@ class DebugHold {
 
   ProcessTree& tree_;
   Tracer& tracer_;
-  Coroner& coroner_;
-  Uplink& uplink_;
+  ExitRecorder& exit_recorder_;
+  AgentLink& agent_link_;
   std::map<ProcessRef, Hold> holds_;
   std::set<ProcessRef> held_before_;  // A handler's own signal is not held again.
 };

@@ -9,7 +9,7 @@
 #include "runner/os/process/launcher.h"
 #include "runner/os/signals.h"
 #include "runner/text/utf8.h"
-#include "runner/witness/snapshot/portraitist.h"
+#include "runner/witness/snapshot/process_snapshotter.h"
 #include "runner/witness/unwind/unwinder.h"
 
 namespace rankwatch {

@@ -14,8 +14,8 @@
 #include "runner/os/process/memory_cgroup.h"
 #include "runner/os/process/process_handle.h"
 #include "runner/witness/arch/registers.h"
+#include "runner/witness/model/agent_link.h"
 #include "runner/witness/model/session.h"
-#include "runner/witness/model/uplink.h"
 
 namespace rankwatch {
 
@@ -85,7 +85,7 @@ using ProcessRef = std::shared_ptr<TrackedProcess>;
 // The living processes of one worker.
 class ProcessTree {
  public:
-  explicit ProcessTree(const Uplink& clock) : clock_(clock) {}
+  explicit ProcessTree(const AgentLink& clock) : clock_(clock) {}
 
   // The first process added is the worker's. `parent` is null for it and for an unknown orphan.
   ProcessRef Add(pid_t pid, ProcessRef parent);
@@ -113,7 +113,7 @@ class ProcessTree {
   std::optional<pb::Sender> SenderOfSigkill(const TrackedProcess& process) const;
 
  private:
-  const Uplink& clock_;
+  const AgentLink& clock_;
   std::map<pid_t, ProcessRef> living_;
   ProcessRef first_;
   std::map<pid_t, SentSignal> group_kills_;  // The recent ones, by group.

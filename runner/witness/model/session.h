@@ -12,7 +12,7 @@
 #include "proto/process.pb.h"
 #include "runner/os/clock.h"
 #include "runner/os/fd.h"
-#include "runner/witness/model/transcript.h"
+#include "runner/witness/model/line_buffer.h"
 
 namespace rankwatch {
 
@@ -53,7 +53,7 @@ struct Session {
 
   std::array<CaptureFile, 2> capture_files;
   int capture_round = 0;  // Rises each time that pytest empties the files.
-  Transcript captured;    // Since the test started.
+  LineBuffer captured;    // Since the test started.
 
   // Whether an exit now would be an early one.
   bool IsUnderWay() const {

@@ -13,14 +13,14 @@ void KvLog::Hear(std::string_view lines, const TrackedProcess& speaker) {
       count_ = 0;
     }
     if (held_.size() == kMostHeld) held_.pop_front();
-    held_.emplace_back().set_time_ns(uplink_.Now());
+    held_.emplace_back().set_time_ns(agent_link_.Now());
     *held_.back().mutable_kv_line() = std::move(line);
     if (++count_ <= kMostAtOnce) Flush();
   }
 }
 
 void KvLog::Flush() {
-  for (pb::Event& event : held_) uplink_.Record(std::move(event));
+  for (pb::Event& event : held_) agent_link_.Record(std::move(event));
   held_.clear();
 }
 

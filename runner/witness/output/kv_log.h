@@ -3,9 +3,9 @@
 #include <deque>
 #include <string_view>
 
-#include "runner/witness/output/kv_scanner.h"
+#include "runner/witness/model/agent_link.h"
 #include "runner/witness/model/process_tree.h"
-#include "runner/witness/model/uplink.h"
+#include "runner/witness/output/kv_scanner.h"
 
 namespace rankwatch {
 
@@ -16,8 +16,8 @@ class KvLog {
   static constexpr size_t kMostAtOnce = 1000;
   static constexpr size_t kMostHeld = 64;
 
-  KvLog(const pb::WorkerSpec& spec, Uplink& uplink)
-      : uplink_(uplink), scanner_(spec.log_patterns()) {}
+  KvLog(const pb::WorkerSpec& spec, AgentLink& agent_link)
+      : agent_link_(agent_link), scanner_(spec.log_patterns()) {}
 
   void Hear(std::string_view lines, const TrackedProcess& speaker);
 
@@ -25,7 +25,7 @@ class KvLog {
   void Flush();
 
  private:
-  Uplink& uplink_;
+  AgentLink& agent_link_;
   KvScanner scanner_;
   google::protobuf::RepeatedPtrField<std::string> tests_;  // Those of the last line.
   size_t count_ = 0;                                       // Of the lines in them.

@@ -153,11 +153,11 @@ void GtestLines::Finish(pb::TestFinished::Result result,
                                        : ToSeconds(MonotonicNow() - session_->test_started));
   if (result == pb::TestFinished::SKIPPED)
     finished.set_skip_reason(
-        MessageAfter(MarkedTail(text_.Tail(), Transcript::kKept), "Skipped\n"));
+        MessageAfter(MarkedTail(text_.Tail(), LineBuffer::kKept), "Skipped\n"));
   if (result == pb::TestFinished::FAILED) {
     pb::TestFailed failure;
     failure.add_tests(session_->test);
-    failure.set_details(MarkedTail(text_.Tail(), Transcript::kKept));
+    failure.set_details(MarkedTail(text_.Tail(), LineBuffer::kKept));
     failure.set_message(
         MessageAfter(first_failure_.empty() ? failure.details() : first_failure_, kFailureHeading));
     failure.set_phase(pb::Phase::call);

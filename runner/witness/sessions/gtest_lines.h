@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "proto/control.pb.h"
+#include "runner/witness/model/line_buffer.h"
 #include "runner/witness/sessions/session_log.h"
-#include "runner/witness/model/transcript.h"
 
 namespace rankwatch {
 
@@ -41,7 +41,7 @@ class GtestLines {
 
   // Of the running test.
   std::string printed_name_;  // Its first line.
-  Transcript text_;
+  LineBuffer text_;
   std::string first_failure_;  // From its heading on.
 };
 

@@ -52,23 +52,23 @@ void SessionLog::Began(Session& session, const pb::SessionStarted& start) {
   if (session.outer) return;
   pb::Event event;
   *event.mutable_session_started() = start;
-  uplink_.Record(std::move(event));
+  agent_link_.Record(std::move(event));
 }
 
 std::set<std::string> SessionLog::Vet(const Session& session, const pb::TestsCollected& tests) {
   std::set<std::string> left_out;
   pb::Event event;
   for (const pb::TestName& name : tests.tests()) {
-    if (!sieve_.Selects(name.id())) {
+    if (!test_filter_.Selects(name.id())) {
       left_out.insert(name.id());
-    } else if (std::optional<pb::Excuse> excuse = sieve_.ExcuseOf(name.id(), session.root)) {
+    } else if (std::optional<pb::Excuse> excuse = test_filter_.ExcuseOf(name.id(), session.root)) {
       left_out.insert(name.id());
       pb::TestsExcused::Test& test = *event.mutable_tests_excused()->add_tests();
       *test.mutable_name() = name;
       *test.mutable_excuse() = *std::move(excuse);
     }
   }
-  if (event.has_tests_excused()) uplink_.Record(std::move(event));
+  if (event.has_tests_excused()) agent_link_.Record(std::move(event));
   return left_out;
 }
 
@@ -77,7 +77,7 @@ void SessionLog::Collected(Session& session, pb::TestsCollected tests) {
   if (session.inner) return;
   pb::Event event;
   *event.mutable_tests_collected() = std::move(tests);
-  uplink_.Record(std::move(event));
+  agent_link_.Record(std::move(event));
 }
 
 void SessionLog::CollectPart(Session& session, pb::TestsCollected part) {
@@ -100,7 +100,7 @@ void SessionLog::CollectPart(Session& session, pb::TestsCollected part) {
 }
 
 void SessionLog::Start(Session& session, const std::string& test, pb::Phase::Value phase) {
-  before_turn_(session, Informant::Turn::kStart);
+  before_turn_(session, EvidenceSource::Turn::kStart);
   Prepare(session, test, phase);
   session.in_test = true;
   session.test_started = MonotonicNow();
@@ -108,35 +108,35 @@ void SessionLog::Start(Session& session, const std::string& test, pb::Phase::Val
   if (session.inner) return;
   pb::Event event;
   *event.mutable_test_started()->mutable_tests() = session.Tests();
-  uplink_.Record(std::move(event));
+  agent_link_.Record(std::move(event));
 }
 
 void SessionLog::Fail(Session& session, pb::TestFailed failure) {
-  before_turn_(session, Informant::Turn::kFailure);
+  before_turn_(session, EvidenceSource::Turn::kFailure);
   if (!IsRecorded(session)) return;
   AddOuterTests(session, *failure.mutable_tests());
   failure.set_pid(session.pid);
   pb::Event event;
   *event.mutable_test_failed() = std::move(failure);
-  uplink_.Record(std::move(event));
+  agent_link_.Record(std::move(event));
 }
 
 void SessionLog::Finish(Session& session, pb::TestFinished result) {
-  before_turn_(session, Informant::Turn::kFinish);
+  before_turn_(session, EvidenceSource::Turn::kFinish);
   if (session.in_test) Prepare(session, "", pb::Phase::between_tests);
   if (!IsRecorded(session)) return;
   AddOuterTests(session, *result.mutable_tests());
   if (session.inner) result.clear_output();
   pb::Event event;
   *event.mutable_test_finished() = std::move(result);
-  uplink_.Record(std::move(event));
+  agent_link_.Record(std::move(event));
 }
 
 void SessionLog::ReachGate(Session& session) {
   session.at_gate = true;
   pb::Event event;
   event.mutable_at_gate();
-  uplink_.Record(std::move(event));
+  agent_link_.Record(std::move(event));
 }
 
 void SessionLog::LeaveGate(Session& session) {
@@ -148,7 +148,7 @@ void SessionLog::Close(TrackedProcess& process, Session& session, pb::SessionFin
   if (!session.inner && !session.delegate) {
     pb::Event event;
     *event.mutable_session_finished() = std::move(end);
-    uplink_.Record(std::move(event));
+    agent_link_.Record(std::move(event));
   }
   const auto is_this = [&](const auto& other) { return other.get() == &session; };
   if (process.sessions.size() > 1 && session.inner) {

@@ -8,24 +8,24 @@
 #include <vector>
 
 #include "proto/control.pb.h"
-#include "runner/waiver/sieve.h"
-#include "runner/witness/model/informant.h"
+#include "runner/waiver/test_filter.h"
+#include "runner/witness/model/agent_link.h"
+#include "runner/witness/model/evidence_source.h"
 #include "runner/witness/model/process_tree.h"
 #include "runner/witness/model/session.h"
-#include "runner/witness/model/uplink.h"
 
 namespace rankwatch {
 
 // Moves a worker's sessions from test to test, records that, and keeps the time limits.
 class SessionLog {
  public:
-  using BeforeTurn = std::function<void(const Session&, Informant::Turn)>;
+  using BeforeTurn = std::function<void(const Session&, EvidenceSource::Turn)>;
 
-  SessionLog(const pb::WorkerSpec& spec, Uplink& uplink, BeforeTurn before_turn)
+  SessionLog(const pb::WorkerSpec& spec, AgentLink& agent_link, BeforeTurn before_turn)
       : entry_(spec.entry()),
         transparent_(spec.transparent()),
-        sieve_(spec.sieve(), spec.entry()),
-        uplink_(uplink),
+        test_filter_(spec.sieve(), spec.entry()),
+        agent_link_(agent_link),
         before_turn_(std::move(before_turn)) {}
 
   // A `delegate` runs tests for the session around it, as a worker of pytest-xdist does.
@@ -38,7 +38,7 @@ class SessionLog {
 
   // Returns the ids of the tests that are not to run, and records why for those of the run.
   std::set<std::string> Vet(const Session& session, const pb::TestsCollected& tests);
-  bool VetsTests() const { return !sieve_.IsOpen(); }
+  bool VetsTests() const { return !test_filter_.IsOpen(); }
 
   void Collected(Session& session, pb::TestsCollected tests);
 
@@ -80,8 +80,8 @@ class SessionLog {
 
   const pb::Entry& entry_;
   bool transparent_;
-  Sieve sieve_;
-  Uplink& uplink_;
+  TestFilter test_filter_;
+  AgentLink& agent_link_;
   BeforeTurn before_turn_;
   std::vector<std::shared_ptr<Session>> living_;
   Nanos last_progress_ = MonotonicNow();

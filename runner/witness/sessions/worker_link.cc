@@ -10,9 +10,9 @@
 
 namespace rankwatch {
 
-WorkerLink::WorkerLink(Setup setup, SessionLog& log, LastWords& words, Uplink& uplink)
+WorkerLink::WorkerLink(Setup setup, SessionLog& log, OutputTail& tail, AgentLink& agent_link)
     : setup_(std::move(setup)),
-      parts_{setup_.welcome, setup_.before_each_result, log, words, uplink},
+      parts_{setup_.welcome, setup_.before_each_result, log, tail, agent_link},
       listener_(ListenAt(setup_.socket)) {}
 
 std::vector<int> WorkerLink::Descriptors() const {
@@ -32,7 +32,7 @@ void WorkerLink::Drain() {
   connections_.remove_if([&](Connection& connection) { return !Read(connection); });
   while (Fd socket = Accept(listener_.Get())) {
     if (ProcessRef process = setup_.find(PeerOf(socket.Get())))
-      connections_.push_back({std::move(socket), Conversation(parts_, std::move(process))});
+      connections_.push_back({std::move(socket), WorkerProtocol(parts_, std::move(process))});
   }
   draining_ = false;
 }
@@ -52,33 +52,33 @@ void WorkerLink::DrainWithCaptures() {
       const ProcessRef process = setup_.find(session->pid);
       if (round != session->capture_round || !process) continue;
       capture.read = start + bytes.size();
-      parts_.words.HearCaptured(bytes, *session, *process);
+      parts_.tail.HearCaptured(bytes, *session, *process);
     }
   }
 }
 
 void WorkerLink::OpenGate() {
   for (Connection& connection : connections_) {
-    connection.conversation.OpenGate();
+    connection.protocol.OpenGate();
     connection.Answer();
   }
 }
 
 void WorkerLink::EndPauses(const std::function<bool()>& look) {
-  const auto take = [](Connection& connection) { return connection.conversation.TakePause(); };
+  const auto take = [](Connection& connection) { return connection.protocol.TakePause(); };
   // One that pauses during the look may have logged more, and needs another.
   while (std::ranges::count_if(connections_, take) > 0) {
     pb::Resumption resumption;
     resumption.set_pause_each_time(look());
     for (Connection& connection : connections_) {
-      connection.conversation.Resume(resumption);
+      connection.protocol.Resume(resumption);
       connection.Answer();
     }
   }
 }
 
 bool WorkerLink::Connection::Answer() {
-  answers += conversation.TakeAnswers();
+  answers += protocol.TakeAnswers();
   if (answers.empty()) return true;
   while (sent < answers.size()) {
     const ssize_t taken =
@@ -101,8 +101,8 @@ bool WorkerLink::Read(Connection& connection) {
     std::vector<Fd> descriptors;
     const Received got = Receive(connection.socket.Get(), false, bytes, &descriptors);
     if (got != Received::kSome) return got == Received::kNothingYet;
-    connection.conversation.Hear(bytes, std::move(descriptors));
-    rests_until_ = connection.conversation.Streams() ? MonotonicNow() + kMillisecond : 0;
+    connection.protocol.Hear(bytes, std::move(descriptors));
+    rests_until_ = connection.protocol.Streams() ? MonotonicNow() + kMillisecond : 0;
   }
   return true;
 }

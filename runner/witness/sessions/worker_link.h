@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "proto/worker.pb.h"
-#include "runner/witness/sessions/conversation.h"
 #include "runner/witness/sessions/framework.h"
+#include "runner/witness/sessions/worker_protocol.h"
 
 namespace rankwatch {
 
@@ -21,11 +21,11 @@ class WorkerLink {
     std::filesystem::path socket;
     pb::Welcome welcome;                    // For an outermost session.
     std::function<ProcessRef(pid_t)> find;  // Null for a stranger, who is turned away.
-    std::function<void(const TrackedProcess&)> before_each_result;  // As for Conversation.
+    std::function<void(const TrackedProcess&)> before_each_result;  // As for WorkerProtocol.
   };
 
   // Throws when the socket cannot be made.
-  WorkerLink(Setup setup, SessionLog& log, LastWords& words, Uplink& uplink);
+  WorkerLink(Setup setup, SessionLog& log, OutputTail& tail, AgentLink& agent_link);
 
   // Those to wait on.
   std::vector<int> Descriptors() const;
@@ -35,7 +35,7 @@ class WorkerLink {
   // for each would cost a trivial test a tenth of its time.
   Nanos RestsUntil() const;
 
-  // Handles every message that has been written so far. Throws as Conversation::Hear does.
+  // Handles every message that has been written so far. Throws as WorkerProtocol::Hear does.
   void Drain();
 
   // The same, and reads what is new in the sessions' capture files.
@@ -50,7 +50,7 @@ class WorkerLink {
  private:
   struct Connection {
     Fd socket;
-    Conversation conversation;
+    WorkerProtocol protocol;
     std::string answers;  // Empty once all are sent.
     size_t sent = 0;
 
@@ -62,7 +62,7 @@ class WorkerLink {
   bool Read(Connection& connection);
 
   Setup setup_;
-  Conversation::Parts parts_;
+  WorkerProtocol::Parts parts_;
   Fd listener_;
   std::list<Connection> connections_;
   Nanos rests_until_ = 0;

@@ -8,8 +8,8 @@
 namespace rankwatch {
 
 WorkerOutput::WorkerOutput(Fd pipe, const pb::WorkerSpec& spec, ProcessTree& tree, SessionLog& log,
-                           WorkerLink& link, LastWords& words)
-    : pipe_(std::move(pipe)), tree_(tree), log_(log), link_(link), words_(words) {
+                           WorkerLink& link, OutputTail& tail)
+    : pipe_(std::move(pipe)), tree_(tree), log_(log), link_(link), tail_(tail) {
   if (spec.entry().framework() == pb::Framework::gtest && !spec.listing() && !UsesListener(spec)) {
     gtest_.emplace(spec, *tree.First(), log);
   }
@@ -37,20 +37,20 @@ ProcessRef WorkerOutput::Speaker() const {
 }
 
 void WorkerOutput::Hear(std::string_view bytes) {
-  words_.PassOn(bytes);
-  if (!gtest_) return words_.HearWorker(bytes, *Speaker());
+  tail_.PassOn(bytes);
+  if (!gtest_) return tail_.HearWorker(bytes, *Speaker());
   // Each test's lines are passed on before the line that ends it is acted on.
   while (!bytes.empty()) {
     const size_t mark = bytes.find("] ");
     const size_t line_end = mark == std::string_view::npos ? mark : bytes.find('\n', mark);
     const std::string_view piece = bytes.substr(0, std::min(line_end, bytes.size()) + 1);
     bytes.remove_prefix(piece.size());
-    words_.HearWorker(piece, *tree_.First());
+    tail_.HearWorker(piece, *tree_.First());
     const std::string lines(gtest_text_.Append(piece));
     for (size_t start = 0, end = 0; start < lines.size(); start = end) {
       end = std::min(lines.find('\n', start), lines.size() - 1) + 1;
       if (gtest_->Read(std::string_view(lines).substr(start, end - start))) {
-        words_.Worker().ForgetTail();
+        tail_.Worker().ForgetTail();
       }
     }
   }

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string_view>
 
+#include "runner/witness/output/output_tail.h"
 #include "runner/witness/sessions/gtest_lines.h"
-#include "runner/witness/output/last_words.h"
 #include "runner/witness/sessions/worker_link.h"
 
 namespace rankwatch {
@@ -13,7 +13,7 @@ namespace rankwatch {
 class WorkerOutput {
  public:
   WorkerOutput(Fd pipe, const pb::WorkerSpec& spec, ProcessTree& tree, SessionLog& log,
-               WorkerLink& link, LastWords& words);
+               WorkerLink& link, OutputTail& tail);
 
   // Negative once every writer has closed it, or if there is none.
   int Descriptor() const { return pipe_.Get(); }
@@ -31,9 +31,9 @@ class WorkerOutput {
   ProcessTree& tree_;
   SessionLog& log_;
   WorkerLink& link_;
-  LastWords& words_;
+  OutputTail& tail_;
   std::optional<GtestLines> gtest_;
-  Transcript gtest_text_;
+  LineBuffer gtest_text_;
 };
 
 }  // namespace rankwatch

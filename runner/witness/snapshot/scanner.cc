@@ -55,7 +55,7 @@ std::vector<int> Scanner::Descriptors() const {
 
 void Scanner::Remember(TrackedProcess& process) const {
   // In this order, a process whose status can be had was sketched before its parent went on.
-  process.last_seen = portraitist_.Sketch(process);
+  process.last_seen = snapshotter_.Sketch(process);
   if (!process.handle) process.handle = ProcessHandle::Open(process.pid);
   // Finding a cgroup reads the mount table, so that is done again only after a move.
   std::string membership = ReadFile(ProcPath(process.pid, "cgroup")).value_or("");

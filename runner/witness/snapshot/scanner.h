@@ -5,8 +5,8 @@
 #include <set>
 #include <vector>
 
-#include "runner/witness/snapshot/portraitist.h"
 #include "runner/witness/model/process_tree.h"
+#include "runner/witness/snapshot/process_snapshotter.h"
 
 namespace rankwatch {
 
@@ -17,8 +17,8 @@ class Scanner {
   // The status is empty when the process's own parent took it first.
   using OnEnd = std::function<void(TrackedProcess&, std::optional<WaitStatus>)>;
 
-  Scanner(ProcessTree& tree, const Portraitist& portraitist, OnEnd on_end)
-      : tree_(tree), portraitist_(portraitist), on_end_(std::move(on_end)) {}
+  Scanner(ProcessTree& tree, const ProcessSnapshotter& snapshotter, OnEnd on_end)
+      : tree_(tree), snapshotter_(snapshotter), on_end_(std::move(on_end)) {}
 
   // Whether any process of the tree is not traced.
   bool Needed() const;
@@ -39,7 +39,7 @@ class Scanner {
   void Remember(TrackedProcess& process) const;
 
   ProcessTree& tree_;
-  const Portraitist& portraitist_;
+  const ProcessSnapshotter& snapshotter_;
   OnEnd on_end_;
   std::set<pid_t> strangers_;
 };

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "runner/os/process/wait_status.h"
-#include "runner/witness/trace/call_repair.h"
 #include "runner/witness/model/process_tree.h"
+#include "runner/witness/trace/syscall_restarter.h"
 
 namespace rankwatch {
 
@@ -85,7 +85,7 @@ class Tracer {
     bool exiting = false;      // Past its exit stop: it will never stop again.
     bool newborn = false;      // The first thread of a new process, before its first stop.
     bool interrupted = false;  // By Hold, and its stop for that has not come yet.
-    CallRepair repair;
+    SyscallRestarter repair;
   };
 
   struct ReturnWatch {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "runner/os/channel.h"
-#include "runner/witness/sessions/conversation.h"
+#include "runner/witness/sessions/worker_protocol.h"
 
 namespace rankwatch {
 
@@ -22,13 +22,13 @@ class ImaginedWorker {
  public:
   explicit ImaginedWorker(pb::WorkerSpec worker_spec = {}) : spec(std::move(worker_spec)) {}
 
-  Conversation Connect(const ProcessRef& from) {
-    return Conversation({welcome, [](const TrackedProcess&) {}, log, words, uplink}, from);
+  WorkerProtocol Connect(const ProcessRef& from) {
+    return WorkerProtocol({welcome, [](const TrackedProcess&) {}, log, tail, agent_link}, from);
   }
 
   // Those sent since the last call. Throws if the agent could not have read one.
   std::vector<pb::Notice> TakeNotices() {
-    uplink.Send({});
+    agent_link.Send({});
     const auto sending = std::async(std::launch::async, [this] { to_agent_.Flush(); });
     std::vector<std::string> messages;
     while (messages.empty() || !messages.back().empty()) {
@@ -54,11 +54,11 @@ class ImaginedWorker {
 
   pb::WorkerSpec spec;
   pb::Welcome welcome;
-  Uplink uplink{to_agent_, 0};
-  ProcessTree tree{uplink};
+  AgentLink agent_link{to_agent_, 0};
+  ProcessTree tree{agent_link};
   ProcessRef process = tree.Add(-1, nullptr);
-  SessionLog log{spec, uplink, [](const Session&, Informant::Turn) {}};
-  LastWords words{spec, uplink, [](std::string_view, const TrackedProcess&) {}};
+  SessionLog log{spec, agent_link, [](const Session&, EvidenceSource::Turn) {}};
+  OutputTail tail{spec, agent_link, [](std::string_view, const TrackedProcess&) {}};
 };
 
 }  // namespace rankwatch

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "runner/os/fd.h"
+#include "runner/witness/model/line_buffer.h"
 #include "runner/witness/sources/nccl/nccl_line.h"
-#include "runner/witness/model/transcript.h"
 
 namespace rankwatch {
 
@@ -31,7 +31,7 @@ class NcclPipe {
  private:
   std::filesystem::path path_;
   Fd pipe_;
-  Transcript text_;
+  LineBuffer text_;
 };
 
 }  // namespace rankwatch

@@ -19,7 +19,7 @@ void NcclTally::Add(pb::NcclWarning warning, const pb::Whereabouts& where) {
                                           [](const auto& test) { return test.second.last_time; }));
   }
   Test& test = tests_[fmt::format("{}", fmt::join(where.tests(), "\n"))];
-  test.last_time = uplink_.Now();
+  test.last_time = agent_link_.Now();
   warning.set_text(MarkedHead(warning.text(), kLongest));
   const std::tuple key(warning.pid(), warning.text(), warning.library().path());
   if (test.counts.contains(key)) {
@@ -28,7 +28,7 @@ void NcclTally::Add(pb::NcclWarning warning, const pb::Whereabouts& where) {
     pb::Event& event = test.counts[key].event;
     *event.mutable_nccl_logged()->add_warnings() = std::move(warning);
     *event.mutable_nccl_logged()->mutable_whereabouts() = where;
-    uplink_.Record(event);
+    agent_link_.Record(event);
   }
 }
 
@@ -38,7 +38,7 @@ void NcclTally::Flush() {
       if (count.unrecorded == 0) continue;
       count.event.mutable_nccl_logged()->mutable_warnings(0)->set_repeats(
           std::exchange(count.unrecorded, 0) - 1);
-      uplink_.Record(count.event);
+      agent_link_.Record(count.event);
     }
   }
 }

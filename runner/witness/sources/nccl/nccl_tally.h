@@ -4,7 +4,7 @@
 #include <string>
 #include <tuple>
 
-#include "runner/witness/model/uplink.h"
+#include "runner/witness/model/agent_link.h"
 
 namespace rankwatch {
 
@@ -12,7 +12,7 @@ namespace rankwatch {
 // often it came again.
 class NcclTally {
  public:
-  explicit NcclTally(Uplink& uplink) : uplink_(uplink) {}
+  explicit NcclTally(AgentLink& agent_link) : agent_link_(agent_link) {}
 
   void Add(pb::NcclWarning warning, const pb::Whereabouts& where);
 
@@ -30,7 +30,7 @@ class NcclTally {
     Nanos last_time = 0;
   };
 
-  Uplink& uplink_;
+  AgentLink& agent_link_;
   std::map<std::string, Test> tests_;
 };
 

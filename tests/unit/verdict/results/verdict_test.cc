@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "runner/verdict/results/news.h"
+#include "runner/verdict/results/live_results.h"
 #include "tests/unit/verdict/moments.h"
 
 namespace rankwatch {
@@ -39,14 +39,14 @@ TEST(Verdict, OneBugOnTwoRanksIsOneFindingAndTwoBugsAreTwo) {
 
 TEST(Verdict, TwoBugsAtTheSameTimeAreBothNews) {
   Verdict verdict;
-  NewsDesk desk;
+  LiveResults live_results;
   size_t told = 0;
   for (const std::string& text :
        {std::string("gang: 1 gang_started {ranks: 2}"), DeathOfRank(0, kSegfault, "Sample"),
         DeathOfRank(1, kSegfault, "Evict"), std::string(kGangEnded)}) {
     const pb::Event event = EventOf("time_ns: 5 " + text);
     verdict.Add(event);
-    told += desk.Read(verdict, event).findings.size();
+    told += live_results.Read(verdict, event).findings.size();
   }
   EXPECT_EQ(told, 2U);
 }

@@ -61,7 +61,7 @@ TEST(GtestLines, KeepsTheFirstFailureWhateverFollows) {
       FollowGtest({"A.b"}, output, pb::Event::kTestFailed).at(0).test_failed();
   EXPECT_EQ(failure.message(), "the first");
   EXPECT_TRUE(failure.details().starts_with("[earlier output left out]\n"));
-  EXPECT_EQ(failure.details().size(), Transcript::kKept);
+  EXPECT_EQ(failure.details().size(), LineBuffer::kKept);
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ TEST(WorkerLink, NeverWaitsForAProcessToReadALongAnswer) {
   WorkerLink::Setup setup{.socket = folder.Path() / "socket",
                           .find = [&](pid_t) { return worker.process; }};
   setup.welcome.mutable_selection()->add_done(std::string(2 << 20, 'x'));
-  WorkerLink link(setup, worker.log, worker.words, worker.uplink);
+  WorkerLink link(setup, worker.log, worker.tail, worker.agent_link);
   const Fd socket = ConnectTo(setup.socket);
   SendAll(socket.Get(), "{\"hello\": {}}\n");
   link.Drain();

@@ -1,0 +1,145 @@
+#include "runner/verdict/results/live_results.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "runner/text/phrases.h"
+#include "runner/verdict/causes/place.h"
+#include "runner/verdict/incidents/incident.h"
+#include "runner/verdict/results/tolerance.h"
+
+namespace rankwatch {
+namespace {
+
+std::string HoldText(const GangRecord& gang, const pb::Event& event) {
+  const pb::Ending& ending = event.process_held().ending();
+  const std::string place = PlaceOf(ThreadOf(ending.process(), ending.tid()));
+  const TestChain& tests = ending.process().whereabouts().tests();
+  const std::string pid = std::to_string(ending.process().pid());
+  const std::vector<std::string> gdb = {"gdb", "-p", pid, event.process_held().program()};
+  return fmt::format(
+      "{} stands at its {}{}{}, and its peers are kept alive\n"
+      "  attach     {}\n"
+      "  go on      quit gdb, or end the process: kill -KILL {}",
+      WhoPhrase(gang, event.worker(), ending.process()), ending.signal().name(),
+      place.empty() ? "" : " in " + place, tests.empty() ? "" : ", during " + *tests.rbegin(),
+      ShellLine(gdb), pid);
+}
+
+}  // namespace
+
+LiveResults::News LiveResults::Read(const Verdict& verdict, const pb::Event& event) {
+  News news;
+  if (event.gang() == 0) {
+    ReadRunEvent(verdict, event, news);
+    return news;
+  }
+  const GangRecord& gang = verdict.Gangs().at(event.gang());
+  const auto tell = [&](const std::string& id, const std::vector<Judgement>& judgements) {
+    pb::TestResult test = ResultOf(id, gang, judgements);
+    TolerateTest(verdict.WaiversInForce(), gang, judgements, test);
+    Tell(verdict.EntryOf(gang), gang, std::move(test), news);
+  };
+  for (const pb::TestsExcused::Test& test : event.tests_excused().tests()) {
+    known_tests_.emplace(gang.start.entry(), test.name().id());
+    tell(test.name().id(), {});
+  }
+  if (event.has_process_held() && !event.process_held().over()) news.hold = HoldText(gang, event);
+  for (const pb::TestName& test : event.tests_collected().tests())
+    known_tests_.emplace(gang.start.entry(), test.id());
+  // A GPU's trouble may explain a failure, or be a warning under a test that passes.
+  for (const TestChain* tests :
+       {&event.gpu_event().whereabouts().tests(), &event.cuda_dump().whereabouts().tests()}) {
+    if (!tests->empty()) troubled_.emplace(event.gang(), tests->Get(0));
+  }
+  // So may the words of a failure, and a signature may then waive it.
+  if (!event.test_failed().tests().empty() &&
+      (event.test_failed().passed_limit_s() > 0 || waives_signatures_))
+    troubled_.emplace(event.gang(), event.test_failed().tests(0));
+
+  if (const auto diagnosis = event.has_ending() ? Diagnose(event.ending()) : std::nullopt) {
+    const pb::Ending& ending = event.ending();
+    const TestChain& tests = ending.process().whereabouts().tests();
+    troubled_.emplace(event.gang(), tests.empty() ? gang.TestAt(event.time_ns()) : tests[0]);
+    if (!EndsWorker(ending) && !IsFromOutside(ending) && !ending.has_parent_death() &&
+        !tests.empty() && gang.start.round() == 0) {
+      const std::string place = PlaceOf(ThreadOf(ending.process(), ending.tid()));
+      news.alert = fmt::format(
+          "{} {}{}; {} is still running", WhoPhrase(gang, event.worker(), ending.process()),
+          diagnosis->predicate,
+          place.empty() || diagnosis->cause == pb::Cause::hang ? "" : " in " + place, tests[0]);
+    }
+  } else if (event.test_finished().tests_size() == 1) {
+    const std::string& id = event.test_finished().tests(0);
+    if (!gang.IsSettled(*gang.Test(id))) return news;
+    std::vector<Judgement> judgements;
+    if (troubled_.contains({event.gang(), id}))
+      judgements =
+          JudgementsOf(verdict.Run(), verdict.EntryOf(gang), gang, verdict.WaiversInForce());
+    tell(id, judgements);
+    Tell(event.gang(), judgements, &id, news);
+  } else if (event.has_gang_ended()) {
+    const GangResults& results = verdict.ResultsOfGang(event.gang());
+    for (const pb::TestResult& test : results.tests) Tell(verdict.EntryOf(gang), gang, test, news);
+    Tell(event.gang(), results.judgements, nullptr, news);
+  }
+  return news;
+}
+
+size_t LiveResults::Known() const {
+  return rounds_ ? planned_rounds_ : std::max(known_tests_.size(), told_tests_.size());
+}
+
+void LiveResults::ReadRunEvent(const Verdict& verdict, const pb::Event& event, News& news) {
+  if (const pb::Plan& plan = event.run_started().plan(); plan.has_stress()) {
+    rounds_ = 0;
+    planned_rounds_ = static_cast<size_t>(plan.stress().count()) * plan.entries_size();
+  }
+  for (const pb::Waiver& waiver : event.run_started().plan().waivers())
+    waives_signatures_ = waives_signatures_ || waiver.kind() == pb::Waiver::signature;
+  if (event.has_round_finished()) rounds_ = Done() + 1;
+  if (!event.has_entry_excused()) return;
+  const std::string& entry = event.entry_excused().entry();
+  pb::TestResult& test = news.tests.emplace_back(
+      ExcusedEntry(entry, event.entry_excused().excuse(), verdict.WaiversInForce()));
+  lasting_red_ = lasting_red_ || IsRed(test.outcome());
+}
+
+void LiveResults::Tell(const pb::Entry& entry, const GangRecord& gang, pb::TestResult test,
+                       News& news) {
+  const int attempt = gang.start.attempt();
+  const int round = gang.start.round();
+  const bool red = IsRed(test.outcome());
+  if (test.outcome() == pb::Outcome::not_run || (round > 0 && !red)) return;
+  if (red && (attempt >= entry.retries() || !IsRetriable(entry, gang, test))) lasting_red_ = true;
+  const TestKey key(test.entry(), test.id());
+  const bool repeats = attempt + round > 0;
+  if (repeats && !told_again_.emplace(key, attempt + round).second) return;
+  if (told_tests_.insert(key).second) return news.tests.push_back(std::move(test));
+  if (!repeats || gang.excused.contains(test.id())) return;
+  // A file skips itself in collection each time.
+  const TestRecord* record = gang.Test(test.id());
+  if (!red && record && record->started == 0) return;
+  if (test.outcome() == pb::Outcome::passed) test.set_outcome(pb::Outcome::flaky);
+  test.set_message(fmt::format("{} {}: {}", round > 0 ? "round" : "retry", attempt + round,
+                               red || !test.message().empty() ? test.message() : "passed"));
+  news.again.push_back(std::move(test));
+}
+
+void LiveResults::Tell(int gang, const std::vector<Judgement>& judgements, const std::string* test,
+                       News& news) {
+  std::map<std::pair<std::string, std::int64_t>, int> alike;
+  for (const Judgement& judgement : judgements) {
+    if (test && judgement.test != *test) continue;
+    const int number = ++alike[{judgement.test, judgement.time}];
+    if (!told_findings_.emplace(gang, judgement.test, judgement.time, number).second) continue;
+    const pb::Finding& finding = judgement.finding;
+    if (judgement.test.empty() && finding.severity() == pb::Severity::error) lasting_red_ = true;
+    const bool is_new = told_keys_.insert(RepeatKeyOf(judgement)).second;
+    if (is_new || finding.attempt() + finding.round() == 0) news.findings.push_back(finding);
+  }
+}
+
+}  // namespace rankwatch

@@ -1,0 +1,103 @@
+#include "runner/witness/deaths/seccomp_handler.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "runner/os/signals.h"
+#include "runner/witness/deaths/signal_record.h"
+
+namespace rankwatch {
+namespace {
+
+pid_t ProcessIdOf(pid_t tid) { return ReadStatus(tid).value_or(ProcStatus{}).process; }
+
+// Programs talk to each other in signals that they catch, and should not be slowed for it.
+bool MayEnd(const TrackedProcess& target, int signal) {
+  const ProcStatus status = ReadStatus(target.pid).value_or(ProcStatus{});
+  return !status.Ignores(signal) && (!status.Catches(signal) || signal == SIGTERM ||
+                                     DefaultActionOf(signal) == DefaultAction::kDumpCore);
+}
+
+}  // namespace
+
+void SeccompHandler::Answer() {
+  const std::optional<SignalFilter::Call> call = filter_.Take();
+  if (!call) return;
+  switch (call->kind) {
+    case SignalFilter::Call::Kind::kSignal:
+      NoteSignal(*call);
+      break;
+    case SignalFilter::Call::Kind::kParentDeathSignal:
+      if (const ProcessRef process = tracer_.ProcessOf(call->tid)) {
+        tree_.NoteParentDeathSignal(process, call->signal);
+      }
+      break;
+    case SignalFilter::Call::Kind::kAttach:
+      tracer_.HandleWaits();  // The target may be so young that its first stop is still waiting.
+      if (const ProcessRef target = tracer_.ProcessOf(call->target)) {
+        const bool asks_parent = call->target == call->tid && target->parent;
+        tracer_.Release(target, asks_parent ? target->parent->pid : call->tid);
+      }
+      break;
+  }
+  if (filter_.Allow(*call)) portrayed_.erase(call->tid);
+}
+
+void SeccompHandler::NoteSignal(const SignalFilter::Call& call) {
+  const std::vector<ProcessRef> targets = TargetsOf(call);
+  if (targets.empty()) return;
+  pb::Sender sender;
+  sender.set_pid(ProcessIdOf(call.tid));
+  sender.set_tid(call.tid);
+  ReadCommand(call.tid, *sender.mutable_command());
+
+  // A process that signals itself still stands in this call when it is examined, and an ancestor
+  // that ends a mere descendant is cleaning up.
+  const auto needs_stacks = [&](const ProcessRef& target) {
+    const bool cleans_up = target->DescendsFrom(sender.pid()) &&
+                           target->Whereabouts().role() != pb::Whereabouts::TEST_PROCESS;
+    return target->pid != sender.pid() && !cleans_up && MayEnd(*target, call.signal);
+  };
+  const ProcessRef caller = tracer_.ProcessOf(call.tid);
+  if (portrayed_.contains(call.tid)) {
+    sender = portrayed_.at(call.tid);
+  } else if (caller && std::ranges::any_of(targets, needs_stacks)) {
+    const pb::Process snapshot = snapshotter_.Snapshot(*caller, {.only_thread = call.tid});
+    if (!snapshot.threads().empty()) {
+      *sender.mutable_native_stack() = snapshot.threads(0).native_stack();
+      *sender.mutable_python_stack() = snapshot.threads(0).python_stack();
+    }
+    portrayed_[call.tid] = sender;
+  }
+  for (const ProcessRef& target : targets) {
+    const pb::Sender::Relation relation = RelationOf(sender.pid(), *target, tree_);
+    // Only a process of the tree has the filter, whether or not it is traced.
+    sender.set_relation(std::min(relation, pb::Sender::RELATIVE));
+    // The first SIGKILL is the one that kills.
+    if (call.signal != SIGKILL || !target->sent.contains(SIGKILL)) {
+      target->sent[call.signal] = {sender, clock_.Now()};
+    }
+  }
+  if (call.signal != SIGKILL || call.target > 0) return;
+  // A newborn stands to the sender as the youngest known member does, or is the sender's own child.
+  if (sender.relation() == pb::Sender::SELF) sender.set_relation(pb::Sender::ANCESTOR);
+  tree_.NoteGroupKill(getpgid(targets.back()->pid), sender);
+}
+
+std::vector<ProcessRef> SeccompHandler::TargetsOf(const SignalFilter::Call& call) const {
+  if (call.target > 0) {
+    ProcessRef target = tracer_.ProcessOf(call.target);
+    if (!target) target = tree_.Find(call.target);
+    return target ? std::vector{target} : std::vector<ProcessRef>{};
+  }
+  const pid_t group = call.target == 0 ? getpgid(call.tid) : -call.target;
+  std::vector<ProcessRef> targets = tree_.All();
+  if (call.target != -1) {
+    std::erase_if(targets,
+                  [&](const ProcessRef& process) { return getpgid(process->pid) != group; });
+  }
+  return targets;
+}
+
+}  // namespace rankwatch

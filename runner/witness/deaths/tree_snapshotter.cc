@@ -1,0 +1,91 @@
+#include "runner/witness/deaths/tree_snapshotter.h"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "runner/stack/frames.h"
+
+namespace rankwatch {
+namespace {
+
+constexpr int kMostSnapshots = 256;
+
+}  // namespace
+
+void TreeSnapshotter::Look(pb::Look::Reason reason, const TrackedProcess& speaker) {
+  pb::Event event;
+  event.set_time_ns(parts_.agent_link.Now());
+  pb::Look& look = *event.mutable_look();
+  look.set_reason(reason);
+  const bool quick = reason == pb::Look::STUCK_CHECK;
+  const bool last = reason == pb::Look::BEFORE_TEARDOWN;
+  if (!quick) look.set_last_output(parts_.tail.Of(speaker));
+  WaitReader waits(parts_.tree);
+  int living = 0;
+  for (const ProcessRef& process : parts_.tree.All()) {
+    if (process->examined || process->plumbing || ++living > kMostSnapshots) continue;
+    const ProcessSnapshotter::Wish wish{.only_thread = quick ? process->pid : 0,
+                                        .python = !quick,
+                                        .watch_return = quick,
+                                        .keep_stopped = last};
+    pb::Process& snapshot = *look.add_processes();
+    snapshot = parts_.snapshotter.Snapshot(*process, wish, waits);
+    if (last && LacksPythonStacks(snapshot)) without_python_stacks_.push_back(process);
+    if (quick) continue;
+    if (auto fault = parts_.inspector.UnfinishedFault(*process)) {
+      *look.add_unfinished_faults() = *std::move(fault);
+    }
+  }
+  if (living > kMostSnapshots) {
+    const std::string cut =
+        fmt::format("only {} of the worker's {} processes were examined", kMostSnapshots, living);
+    for (pb::Process& snapshot : *look.mutable_processes()) snapshot.add_missing(cut);
+  }
+  parts_.agent_link.Record(std::move(event));
+}
+
+void TreeSnapshotter::TakeLastPythonStacks() {
+  constexpr size_t kMostDumps = 32;
+  std::vector<ProcessRef> wanted = std::exchange(without_python_stacks_, {});
+  std::erase_if(wanted, [](const ProcessRef& process) {
+    return !ReadStatus(process->pid).value_or(ProcStatus{}).Catches(SIGABRT);
+  });
+  if (wanted.empty()) return;
+  wanted.resize(std::min(wanted.size(), kMostDumps));
+  // One at a time, and the others stopped, or the first death would move them.
+  for (const ProcessRef& process : parts_.tree.All()) kill(process->pid, SIGSTOP);
+  for (const ProcessRef& process : wanted) {
+    const rlimit no_core{};
+    prlimit(process->pid, RLIMIT_CORE, &no_core, nullptr);
+    tgkill(process->pid, process->pid, SIGABRT);
+    kill(process->pid, SIGCONT);
+    const Nanos deadline = MonotonicNow() + (2 * kSecond);
+    do {
+      parts_.let_run();
+    } while (parts_.tree.Find(process->pid) && MonotonicNow() < deadline);
+    std::optional<FaulthandlerDump> dump = parts_.tail.FindDump(process->pid);
+    if (!dump) continue;
+    if (dump->current) dump->threads[*dump->current].set_tid(process->pid);
+    pb::Event event;
+    event.mutable_python_dump()->set_pid(process->pid);
+    event.mutable_python_dump()->mutable_threads()->Add(dump->threads.begin(), dump->threads.end());
+    parts_.agent_link.Record(std::move(event));
+  }
+}
+
+void TreeSnapshotter::RecordLeaks(bool left_running) {
+  pb::Event event;
+  pb::Leak& leak = *event.mutable_leak();
+  leak.set_left_running(left_running);
+  for (const ProcessRef& process : parts_.tree.All()) {
+    if (process->examined || leak.processes_size() == kMostSnapshots) continue;
+    *leak.add_processes() = parts_.snapshotter.Sketch(*process);
+    *leak.mutable_processes()->rbegin()->mutable_whereabouts() = process->born_in;
+  }
+  if (!leak.processes().empty()) parts_.agent_link.Record(std::move(event));
+}
+
+}  // namespace rankwatch

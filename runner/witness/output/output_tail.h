@@ -1,0 +1,65 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runner/stack/faulthandler_text.h"
+#include "runner/witness/model/agent_link.h"
+#include "runner/witness/model/process_tree.h"
+#include "runner/witness/output/kv_log.h"
+
+namespace rankwatch {
+
+// Follows what a worker's processes print, wherever it goes, and records the KV-cache lines in it.
+class OutputTail {
+ public:
+  using Listener = std::function<void(std::string_view lines, const TrackedProcess&)>;
+
+  OutputTail(const pb::WorkerSpec& spec, AgentLink& agent_link, Listener listener)
+      : agent_link_(agent_link), kv_(spec, agent_link), listener_(std::move(listener)) {}
+
+  // Adds to the worker's log in the run folder.
+  void PassOn(std::string_view bytes);
+
+  // What the worker wrote to its own stdout and stderr, while `process` ran the innermost test.
+  void HearWorker(std::string_view bytes, const TrackedProcess& process);
+  LineBuffer& Worker() { return worker_; }
+
+  // What pytest captured in a session of `process`.
+  void HearCaptured(std::string_view bytes, Session& session, const TrackedProcess& process);
+
+  // The end of the output that concerns a process, its own log files included while it exists.
+  // It has about kMostWords bytes at most, and a cut is marked.
+  static constexpr size_t kMostWords = 8 * 1024UL;
+  std::string Of(const TrackedProcess& process);
+  std::string OfWorker();
+
+  // Makes the folder in which Python processes keep a file for faulthandler, named by their pid.
+  void CollectDumpsIn(const std::filesystem::path& folder);
+
+  // The processes that have such a file.
+  std::vector<pid_t> DumpOwners() const;
+
+  // The traceback in a process's file, which is then removed.
+  std::optional<FaulthandlerDump> TakeDump(pid_t pid);
+
+  // The same, or else one that the worker has printed since the last call.
+  std::optional<FaulthandlerDump> FindDump(pid_t pid);
+
+ private:
+  std::string ReadOwnFiles(const TrackedProcess& process);
+
+  AgentLink& agent_link_;
+  KvLog kv_;
+  Listener listener_;
+  pb::Notice passed_on_;  // Kept for its buffer.
+  LineBuffer worker_;
+  size_t worker_bytes_since_dump_ = 0;
+  std::filesystem::path dumps_;
+};
+
+}  // namespace rankwatch

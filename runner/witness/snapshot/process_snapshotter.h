@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "proto/process.pb.h"
+#include "runner/witness/model/process_tree.h"
+#include "runner/witness/snapshot/thread_wait.h"
+#include "runner/witness/trace/tracer.h"
+#include "runner/witness/unwind/py_spy.h"
+#include "runner/witness/unwind/unwinder.h"
+
+namespace rankwatch {
+
+// Describes the living processes of a tree.
+class ProcessSnapshotter {
+ public:
+  struct Wish {
+    pid_t only_thread = 0;
+    bool python = true;
+    Nanos python_patience = 10 * kSecond;
+    bool watch_return = false;              // Fill in Thread.same_call_s.
+    bool keep_stopped = false;              // For a process that is not traced.
+    pid_t to_blame = 0;                     // Kept however many threads there are.
+    const ReceivedSignal* as_at = nullptr;  // That thread's stack is the one the signal found.
+  };
+
+  // `environment` is the worker's own: a rank that it sets is not a process's own rank.
+  ProcessSnapshotter(const ProcessTree& tree, Tracer& tracer,
+                     const std::map<std::string, std::string>& environment)
+      : tree_(tree), tracer_(tracer), environment_(environment) {}
+
+  bool HasPySpy() const { return py_spy_.has_value(); }
+
+  // Who and where it is. Cheap, and it does not disturb the process.
+  pb::Process Sketch(const TrackedProcess& process) const;
+
+  // The same with stacks, modules and memory. A traced process stays held until the tracer's next
+  // HandleWaits; another is stopped with SIGSTOP for the time it takes.
+  pb::Process Snapshot(const TrackedProcess& process, const Wish& wish, WaitReader& waits);
+  pb::Process Snapshot(const TrackedProcess& process, const Wish& wish);
+
+ private:
+  std::optional<int> OwnRank(const TrackedProcess& process,
+                             const std::vector<std::string>& variables) const;
+  void AddNativeStack(pb::Thread& thread, Unwinder& unwinder, const Wish& wish);
+  void AddPython(pb::Process& snapshot, const Wish& wish) const;
+
+  const ProcessTree& tree_;
+  Tracer& tracer_;
+  const std::map<std::string, std::string>& environment_;
+  std::optional<PySpy> py_spy_ = PySpy::Find();
+};
+
+// A process's command line, bounded; empty once it is gone.
+void ReadCommand(pid_t pid, google::protobuf::RepeatedPtrField<std::string>& out);
+
+}  // namespace rankwatch

@@ -1,0 +1,112 @@
+#include "runner/witness/sources/gpu/cuda_dump_source.h"
+
+#include <fmt/format.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "runner/os/host_name.h"
+#include "runner/os/proc.h"
+#include "runner/text/utf8.h"
+#include "runner/witness/sources/gpu/cuda_dump.h"
+
+namespace rankwatch {
+namespace {
+
+constexpr const char* kCudaDumpExtension = ".cudacore";
+
+std::uint64_t KeptCudaDumpBytes(const std::filesystem::path& folder) {
+  std::uint64_t bytes = 0;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+    if (entry.path().extension() != kCudaDumpExtension) continue;
+    const std::uint64_t size = entry.file_size(error);
+    if (!error) bytes += size;
+  }
+  return bytes;
+}
+
+}  // namespace
+
+CudaDumpSource::CudaDumpSource(Parts parts)
+    : parts_(std::move(parts)),
+      folder_(std::filesystem::absolute(parts_.spec.core_folder())),
+      prefix_(parts_.scratch.filename().string() + "."),
+      changes_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {
+  std::filesystem::create_directories(folder_);
+  inotify_add_watch(changes_.Get(), folder_.c_str(), IN_CLOSE_WRITE);
+  // The driver would expand a % in the run folder's name.
+  const std::filesystem::path link = parts_.scratch / "cores";
+  std::filesystem::create_directory_symlink(folder_, link);
+  auto& environment = parts_.invocation.environment;
+  environment["CUDA_ENABLE_COREDUMP_ON_EXCEPTION"] = "1";
+  environment["CUDA_COREDUMP_FILE"] = link / (prefix_ + "%p");
+  // Without skip_abort a test that expects the error would die of it.
+  environment.emplace("CUDA_COREDUMP_GENERATION_FLAGS",
+                      "skip_nonrelocated_elf_images,skip_global_memory,skip_shared_memory,"
+                      "skip_local_memory,skip_constbank_memory,skip_abort");
+}
+
+void CudaDumpSource::Read() {
+  parts_.catch_up();
+  CollectClosed();
+}
+
+bool CudaDumpSource::AtPause() {
+  CollectClosed();
+  return true;
+}
+
+void CudaDumpSource::BeforeTurn(const Session& /*session*/, Turn turn) {
+  if (turn == Turn::kFailure) CollectClosed();
+}
+
+// What is left was cut short, or written where inotify cannot be had.
+void CudaDumpSource::Finish() {
+  CollectClosed();
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(folder_, error))
+    Collect(entry.path().filename());
+}
+
+void CudaDumpSource::CollectClosed() {
+  alignas(inotify_event) std::array<char, 4096> buffer;
+  for (ssize_t got = 0; (got = read(changes_.Get(), buffer.data(), buffer.size())) > 0;) {
+    for (ssize_t at = 0; at < got;) {
+      const auto* change = reinterpret_cast<const inotify_event*>(&buffer.at(at));
+      at += sizeof(inotify_event) + change->len;
+      std::error_code error;
+      // The driver may first try whether it can write the file.
+      if (change->len > 0 && !std::filesystem::is_empty(folder_ / change->name, error) && !error)
+        Collect(change->name);
+    }
+  }
+}
+
+void CudaDumpSource::Collect(const std::string& name) {
+  constexpr std::uint64_t kBudget = 1024UL * 1024 * 1024;
+  if (!name.starts_with(prefix_)) return;
+  // The process's next dump would truncate the file while it is read.
+  const std::filesystem::path file = folder_ / ("reading." + name);
+  std::error_code error;
+  std::filesystem::rename(folder_ / name, file, error);
+  const std::uint64_t size = std::filesystem::file_size(file, error);
+  if (error || size == 0) return static_cast<void>(std::filesystem::remove(file, error));
+
+  pb::Event event;
+  pb::CudaDump& dump = *event.mutable_cuda_dump();
+  dump = ReadCudaDump(file);
+  dump.set_pid(static_cast<int>(KeyedNumber(name, prefix_).value_or(0)));
+  const ProcessRef process = parts_.find(dump.pid());
+  *dump.mutable_whereabouts() = (process ? process : parts_.speaker())->Whereabouts();
+  if (KeptCudaDumpBytes(folder_) + size <= kBudget) {
+    const auto kept = folder_ / fmt::format("{}.{}{}", HostName(), dump.pid(), kCudaDumpExtension);
+    std::filesystem::rename(file, kept, error);
+    if (!error) dump.set_file(ValidText(kept.string()));
+  }
+  std::filesystem::remove(file, error);
+  parts_.agent_link.Record(std::move(event));
+}
+
+}  // namespace rankwatch
