@@ -10,6 +10,7 @@
 
 #include "runner/cli/commands/commands.h"
 #include "runner/cli/parsing/command_line.h"
+#include "runner/os/log.h"
 #include "runner/os/standard_streams.h"
 #include "runner/report/text/printable.h"
 #include "runner/spawn/exit_status.h"
@@ -30,6 +31,7 @@ std::string WithoutSecrets(const std::string& message, std::span<char*> words) {
 
 int main(int argc, char** argv) {
   rankwatch::GuardStandardStreams();
+  rankwatch::LogRoute::Silence();
   // Merging the fast bins again took a tenth of the time of a large report.
   mallopt(M_MXFAST, 0);
   try {

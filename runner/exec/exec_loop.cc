@@ -1,5 +1,6 @@
 #include "runner/exec/exec_loop.h"
 
+#include <fmt/format.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -75,6 +76,7 @@ void ExecLoop::Begin() {
   signal(SIGCHLD, SIG_DFL);
   witness_.emplace(true);  // It gets ready while the first reports are written.
   redactor_.Admit(plan_);
+  log_.emplace(writer_.Folder().Log(), redactor_);
   pb::Event event = StartOfRun(plan_);
   event.mutable_run_started()->set_exec_ranks(startup_.Ranks());
   writer_.Record(event);
@@ -107,6 +109,7 @@ void ExecLoop::Hear(const pb::Notice& notice) {
     relay_.PassOn(*witness_, writer_.Now());
     relay_.FollowStop(notice.stopped_by());
   }
+  if (notice.has_log()) log_->Add(fmt::format("rank {}", startup_.Rank()), notice.log());
   if (!notice.has_event()) return;
   pb::Event event = notice.event();
   event.set_gang(kOnlyGang);

@@ -6,6 +6,7 @@
 
 #include "runner/exec/exec_writer.h"
 #include "runner/exec/signal_relay.h"
+#include "runner/run_folder/run_log.h"
 #include "runner/run_folder/screen.h"
 #include "runner/spawn/local_redactor.h"
 #include "runner/spawn/startup_state.h"
@@ -41,6 +42,7 @@ class ExecLoop {
   ExecWriter writer_;
   bool folder_is_wanted_;  // Even when there is nothing to tell.
   std::optional<WitnessProcess> witness_;
+  std::optional<RunLog> log_;  // Opened once the secrets are known.
   pb::WorkerEnded end_;
   std::set<pid_t> own_deaths_;
   bool launched_ = false;

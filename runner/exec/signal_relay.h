@@ -3,9 +3,9 @@
 #include <optional>
 
 #include "proto/journal.pb.h"
-#include "runner/spawn/witness_process.h"
 #include "runner/os/clock.h"
 #include "runner/os/signals.h"
+#include "runner/spawn/witness_process.h"
 
 namespace rankwatch {
 

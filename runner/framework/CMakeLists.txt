@@ -1,1 +1,1 @@
-add_library(rankwatch_framework INTERFACE)
+rankwatch_layer(framework USES rankwatch_proto)

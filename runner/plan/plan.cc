@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "runner/plan/suite/entry_draft.h"
 #include "runner/plan/lists/listed_entries.h"
+#include "runner/plan/lists/test_list.h"
+#include "runner/plan/suite/entry_draft.h"
 #include "runner/plan/suite/log_patterns.h"
 #include "runner/plan/suite/suite_file.h"
-#include "runner/plan/lists/test_list.h"
 #include "runner/plan/suite/waiver_file.h"
 #include "runner/text/utf8.h"
 

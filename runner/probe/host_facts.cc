@@ -11,8 +11,8 @@
 #include <system_error>
 
 #include "runner/os/fd.h"
-#include "runner/os/process/memory_cgroup.h"
 #include "runner/os/proc.h"
+#include "runner/os/process/memory_cgroup.h"
 #include "runner/probe/facts.h"
 #include "runner/text/counted.h"
 #include "runner/text/fact_names.h"

@@ -19,8 +19,8 @@
 
 #include "runner/os/fd.h"
 #include "runner/os/process/program.h"
-#include "runner/os/signals.h"
 #include "runner/os/process/wait_status.h"
+#include "runner/os/signals.h"
 #include "runner/probe/facts.h"
 #include "runner/text/fact_names.h"
 #include "runner/text/phrases.h"

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include "runner/text/fact_names.h"
-#include "runner/text/hosts_phrase.h"
 #include "runner/requirements/probe_requests.h"
 #include "runner/requirements/shortfall.h"
+#include "runner/text/fact_names.h"
+#include "runner/text/hosts_phrase.h"
 
 namespace rankwatch {
 namespace {

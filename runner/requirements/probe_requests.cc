@@ -8,6 +8,7 @@
 #include <set>
 #include <span>
 
+#include "runner/framework/framework.h"
 #include "runner/text/fact_names.h"
 #include "runner/text/phrases.h"
 #include "runner/text/programs.h"
@@ -34,7 +35,7 @@ size_t EnvWords(CommandWords words) {
 
 // The length of `uv run OPTION…` or its like at the start of `words`. What follows an option is
 // taken for its value, unless it is known to be a program.
-size_t EnvironmentToolWords(CommandWords words, size_t pytest_word) {
+size_t EnvironmentToolWords(CommandWords words, size_t framework_word) {
   static const RE2 kTool("uv|poetry|pipenv|pdm|hatch|pixi|conda|(micro)?mamba");
   static const RE2 kMayTakeValue("-.[^=]+|-[^-]");
   static const RE2 kProgram(R"(torchrun|mpirun|mpiexec|srun|.*\.(py|sh))");
@@ -44,7 +45,7 @@ size_t EnvironmentToolWords(CommandWords words, size_t pytest_word) {
     if (words[i] == "-m") return i;
     if (words[i].starts_with('-') || previous == "--python" || previous == "-p" || previous == "-n")
       continue;
-    if (i == pytest_word || NamesPython(words[i]) || RE2::FullMatch(words[i], kProgram) ||
+    if (i == framework_word || NamesPython(words[i]) || RE2::FullMatch(words[i], kProgram) ||
         !RE2::FullMatch(previous, kMayTakeValue)) {
       return i;
     }
@@ -57,15 +58,13 @@ size_t EnvironmentToolWords(CommandWords words, size_t pytest_word) {
 // left out, so that entries that differ only in those share a request.
 void AddCommand(const pb::Entry& entry, pb::ProbeRequest& request) {
   const std::vector<std::string> command(entry.command().begin(), entry.command().end());
-  const bool names_pytest =
-      entry.framework() == pb::Framework::pytest && (entry.pytest_word() > 0 || !entry.wrapped());
-  const bool is_binary = entry.framework() == pb::Framework::gtest && !entry.wrapped();
-  const size_t end = names_pytest ? entry.pytest_word() + 1 : is_binary ? 1 : command.size();
+  const std::optional<size_t> word = FrameworkWord(entry);
+  const size_t end = word ? *word + 1 : command.size();
   for (size_t i = 0; i < std::min(end, command.size()); ++i) {
     const CommandWords rest = CommandWords(command).subspan(i);
     const bool is_env = BaseName(rest[0]) == "env";
     const size_t shaping =
-        is_env ? EnvWords(rest) : EnvironmentToolWords(rest, names_pytest ? end - 1 - i : SIZE_MAX);
+        is_env ? EnvWords(rest) : EnvironmentToolWords(rest, word ? *word - i : SIZE_MAX);
     if (shaping > 0) {
       request.mutable_wrapper()->Add(rest.begin(), rest.begin() + shaping);
       i += shaping - 1;
@@ -75,9 +74,9 @@ void AddCommand(const pb::Entry& entry, pb::ProbeRequest& request) {
     if (!rest[0].starts_with('-')) request.add_programs(rest[0]);
     if (!NamesPython(rest[0])) continue;
     static const RE2 kShapesImports("-[IEsSPuBO]+");
-    for (const std::string& word : rest.subspan(1)) {
-      if (!RE2::FullMatch(word, kShapesImports)) break;
-      request.add_programs(word);
+    for (const std::string& option : rest.subspan(1)) {
+      if (!RE2::FullMatch(option, kShapesImports)) break;
+      request.add_programs(option);
     }
     return;
   }

@@ -10,10 +10,10 @@
 #include <stdexcept>
 #include <system_error>
 
-#include "runner/run_folder/new_folder.h"
-#include "runner/run_folder/report_files.h"
 #include "runner/journal/salvage.h"
 #include "runner/os/working_directory.h"
+#include "runner/run_folder/new_folder.h"
+#include "runner/run_folder/report_files.h"
 #include "runner/text/input_error.h"
 
 namespace rankwatch {

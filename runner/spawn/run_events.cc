@@ -6,8 +6,8 @@
 
 #include "runner/journal/journal.h"
 #include "runner/os/host_name.h"
-#include "runner/os/process/launcher.h"
 #include "runner/os/proc.h"
+#include "runner/os/process/launcher.h"
 #include "runner/os/signals.h"
 #include "runner/text/kept_command.h"
 #include "runner/text/utf8.h"

@@ -1,64 +1,20 @@
 #include "runner/spawn/witness_process.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
+#include <spdlog/spdlog.h>
 
-// Boost 1.81's Process needs these settings, and the first two headers before its own.
-#define BOOST_PROCESS_USE_STD_FS
-#define BOOST_PROCESS_V2_SEPARATE_COMPILATION
-// clang-format off
-#include <boost/optional.hpp>
-#include <boost/type_traits.hpp>
-#include <boost/asio/io_context.hpp>
-#include <boost/process/v2/process.hpp>
-#if __has_include(<boost/process/v2/src.hpp>)
-#include <boost/process/v2/src.hpp>
-#endif
-// clang-format on
-
-#include "runner/os/proc.h"
 #include "runner/os/process/program.h"
 #include "runner/os/signals.h"
-#include "runner/os/process/wait_status.h"
 
 namespace rankwatch {
 namespace {
-
-namespace process = boost::process::v2;
-
-// Lets the witness have its end of the channel and, if `transparent`, all that the agent itself
-// inherited. MPI_Init leaves its sockets open across exec.
-struct PassDescriptors {
-  int channel;
-  bool transparent;
-
-  // NOLINTNEXTLINE(readability-identifier-naming): Boost's name.
-  process::error_code on_exec_setup(auto& launcher, const process::filesystem::path& /*program*/,
-                                    const char* const*& /*arguments*/) const {
-    for (const int fd : open) {
-      if (!transparent && fd > STDERR_FILENO) fcntl(fd, F_SETFD, FD_CLOEXEC);
-    }
-    fcntl(channel, F_SETFD, 0);
-    if constexpr (requires { launcher.fd_whitelist; }) {  // Boost 1.82 closes all others.
-      launcher.fd_whitelist.insert(launcher.fd_whitelist.end(), open.begin(), open.end());
-    }
-    return {};
-  }
-
-  std::vector<int> open = NumberedEntries("/proc/self/fd");
-};
-
-boost::asio::io_context& Context() {
-  static boost::asio::io_context context;
-  return context;
-}
 
 // One that cannot be read may have told of a death, so it leaves the run incomplete.
 pb::Notice NoticeOf(std::string_view message) {
   constexpr const char* kUnreadable = "rankwatch's witness sent a message that cannot be read";
   pb::Notice notice;
   if (notice.ParseFromArray(message.data(), static_cast<int>(message.size()))) return notice;
+  spdlog::warn("{}, of {} bytes", kUnreadable, message.size());
   pb::Notice stand_in;
   if (notice.event().has_worker_ended()) {
     stand_in.mutable_event()->mutable_worker_ended()->set_error(kUnreadable);
@@ -70,28 +26,11 @@ pb::Notice NoticeOf(std::string_view message) {
 
 }  // namespace
 
-class WitnessProcess::Child {
- public:
-  // The command line names nothing of the worker, so a test's `pkill -f` spares the witness.
-  Child(int channel, bool transparent)
-      : process_(Context(), OwnProgram(),
-                 std::vector<std::string>{"witness", std::to_string(channel)},
-                 PassDescriptors{channel, transparent}) {}
-  ~Child() { process_.detach(); }
-
-  WaitStatus Wait() {
-    process::error_code ignored;
-    process_.wait(ignored);
-    return WaitStatus(process_.native_exit_code());
-  }
-
- private:
-  process::process process_;
-};
-
+// The command line names nothing of the worker, so a test's `pkill -f` spares the witness.
 WitnessProcess::WitnessProcess(bool transparent) : transparent_(transparent) {
   auto [ours, theirs] = MakeSocketPair();
-  child_ = std::make_unique<Child>(theirs.Get(), transparent_);
+  child_.emplace(std::vector<std::string>{OwnProgram(), "witness", std::to_string(theirs.Get())},
+                 Subprocess::Descriptors{.keep = theirs.Get(), .keep_inherited = transparent_});
   channel_ = Channel(std::move(ours));
 }
 
@@ -100,8 +39,6 @@ void WitnessProcess::Start(const pb::WorkerSpec& spec) {
   *start.mutable_start() = spec;
   Send(start);
 }
-
-WitnessProcess::~WitnessProcess() = default;
 
 void WitnessProcess::Send(const pb::Order& order) {
   channel_.QueueMessage(order);
@@ -113,7 +50,7 @@ std::vector<pb::Notice> WitnessProcess::Read() {
   const Received received = channel_.Fill(false);
   while (const std::optional<std::string_view> message = channel_.TakeView()) {
     notices.push_back(NoticeOf(*message));
-    ended_ = notices.back().event().has_worker_ended();
+    ended_ = ended_ || notices.back().event().has_worker_ended();
   }
   // The witness of a transparent worker may stay on, for the sake of what that leaves behind.
   if (ended_ && !transparent_) child_->Wait();

@@ -1,20 +1,20 @@
 #pragma once
 
-#include <memory>
+#include <optional>
 #include <vector>
 
 #include "proto/control.pb.h"
 #include "runner/os/channel.h"
+#include "runner/os/process/subprocess.h"
 
 namespace rankwatch {
 
-// A witness as its agent sees it: a child process, and a channel to it.
+// A witness as its agent sees it: a child process, and a channel to it. Destroying this closes
+// the channel, which makes the witness end its worker. It is not waited for.
 class WitnessProcess {
  public:
   // Starts it, to wait for Start. `transparent` must be as in the spec. Throws when it cannot.
   explicit WitnessProcess(bool transparent);
-  // Closing the channel makes the witness end its worker. It is not waited for.
-  ~WitnessProcess();
 
   int Descriptor() const { return channel_.Descriptor(); }
 
@@ -27,10 +27,8 @@ class WitnessProcess {
   bool Ended() const { return ended_; }
 
  private:
-  class Child;
-
   Channel channel_{Fd()};
-  std::unique_ptr<Child> child_;
+  std::optional<Subprocess> child_;
   bool transparent_;
   bool ended_ = false;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "runner/framework/framework.h"
 #include "runner/text/phrases.h"
 #include "runner/waiver/name_words.h"
 #include "runner/waiver/waiver_index.h"
@@ -42,7 +43,7 @@ bool MayLieIn(const std::string& name, std::string_view target) {
 
 // Only the name of a test list's entry tells where its tests are.
 bool MayHold(const pb::Entry& entry, const std::string& name) {
-  if (entry.framework() == pb::Framework::gtest) return name.find(".py") == std::string::npos;
+  if (FrameworkOf(entry).is_native) return name.find(".py") == std::string::npos;
   if (entry.origin().empty() || entry.name().starts_with('-')) return true;
   for (std::string_view rest = entry.name(); !rest.empty() && !rest.starts_with('-');) {
     if (MayLieIn(name, TakeNameWord(rest))) return true;

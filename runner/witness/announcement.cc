@@ -4,6 +4,7 @@
 
 #include <system_error>
 
+#include "runner/framework/framework.h"
 #include "runner/os/host_name.h"
 #include "runner/text/utf8.h"
 #include "runner/witness/deaths/core_keeper.h"
@@ -33,7 +34,7 @@ pb::Event Announcement(const pb::WorkerSpec& spec, const Launch& launch, bool ha
         "The signal filter could not be installed: SIGKILL has no known sender, and debuggers and "
         "LeakSanitizer cannot attach below the witness.");
   }
-  if (!has_py_spy && spec.entry().framework() == pb::Framework::pytest) {
+  if (!has_py_spy && FrameworkOf(spec.entry()).is_python) {
     started.add_missing("py-spy was not found: Python stacks come from faulthandler alone.");
   }
   if (spec.core_budget_bytes() > 0 && !CoreKeeper::Obstacle().empty()) {

@@ -1,80 +1,105 @@
 #include "runner/witness/event_router.h"
 
+#include <utility>
+
 #include "runner/os/signals.h"
 #include "runner/text/utf8.h"
-#include "runner/witness/sessions/conclusions.h"
 
 namespace rankwatch {
 
+EventRouter::EventRouter(const ExitInspector::Parts& parts, const Targets& targets,
+                         const Launch& launch, bool senders_seen)
+    : parts_(parts), targets_(targets), launch_(launch), inspector_(parts, senders_seen) {}
+
 int EventRouter::OnSignal(TrackedProcess& process, pid_t tid, const siginfo_t& info) {
-  if (parts_.silent) return info.si_signo;
-  if (info.si_signo == SIGALRM && !process.sessions.empty()) {
-    parts_.CatchUp();
-    if (process.Whereabouts().passed_limit_s() > 0) {
-      parts_.Look(pb::Look::FRAMEWORK_TIMEOUT, process);
-      process.sessions.back()->own_limit_s = 0;
-    }
+  if (!recording_) return info.si_signo;
+  if (info.si_signo == SIGALRM && !process.sessions.empty() &&
+      process.Whereabouts().passed_limit_s() > 0) {
+    Look(pb::Look::FRAMEWORK_TIMEOUT, process);
+    process.sessions.back()->own_limit_s = 0;
   }
-  parts_.exit_recorder.OnSignal(process, tid, info);
-  return parts_.spec.debug() ? parts_.hold.OnSignal(process, tid, info.si_signo) : info.si_signo;
+  exit_recorder_.OnSignal(process, tid, info);
+  return parts_.spec.debug() ? hold_.OnSignal(process, tid, info.si_signo) : info.si_signo;
 }
 
 void EventRouter::OnExitStop(TrackedProcess& process, pid_t tid, WaitStatus status) {
-  if (parts_.silent) return;
-  if (!status.Succeeded()) {
-    for (const auto& source : parts_.sources) source->BeforeInspection(process);
-  }
-  parts_.exit_recorder.OnExitStop(process, tid, status);
-  if (tid != process.pid) return;
-  for (const auto& source : parts_.sources) source->OnExit(process, status);
+  if (!recording_) return;
+  if (!status.Succeeded()) TellSources({ProcessEvent::Kind::kFailingExit, process, status});
+  exit_recorder_.OnExitStop(process, tid, status);
+  if (tid == process.pid) TellSources({ProcessEvent::Kind::kExit, process, status});
 }
 
 void EventRouter::OnReaped(TrackedProcess& process, WaitStatus status) {
-  if (process.first && !parts_.silent) {
+  targets_.link.ReleaseResultsOf(process);
+  if (process.first && recording_) {
     first_ended_ = true;
-    parts_.CatchUp();
     if (status.Exited()) end_.set_exit_code(status.ExitCode());
     if (!status.Exited()) end_.set_fatal_signal(SignalName(status.FatalSignal()));
-    if (const std::string error = parts_.launch.Error(); !error.empty()) {
+    if (const std::string error = launch_.Error(); !error.empty()) {
       end_.set_error(ValidText(error));
       end_.set_not_executed(true);
       return;
     }
     first_died_ = !status.Exited() || process.Whereabouts().in_session();
-    if (status.Exited()) parts_.LookAround(*parts_.output.Speaker());
-    parts_.exit_recorder.OnGone(process, status);
-    if (parts_.spec.listing() && status.Succeeded()) {
-      ConcludeListing(ReadGtestListing(parts_.spec, parts_.invocation, parts_.scratch.Path()),
-                      process, parts_.log);
-    }
-    if (status.Exited())
-      ConcludeLoneTest(parts_.spec, process, status, parts_.tail.OfWorker(), parts_.log);
+    if (status.Exited()) FindUnseenProcesses(*parts_.tree.Speaker());
+    exit_recorder_.OnGone(process, status);
+    if (status.Exited()) targets_.adapter.OnExit(process, status);
   }
   OnGone(process, status);
 }
 
-void EventRouter::OnGone(TrackedProcess& process, std::optional<WaitStatus> status) {
-  if (!parts_.silent) parts_.exit_recorder.OnGone(process, status);
-  for (const auto& source : parts_.sources) source->OnGone(process);
-  if (!process.sessions.empty()) parts_.log.Abandon(process);
-}
-
 void EventRouter::OnJobStop(TrackedProcess& process) {
-  if (!process.first || !parts_.spec.transparent() || parts_.silent) return;
+  if (!process.first || !parts_.spec.transparent() || !recording_) return;
   pb::Notice notice;
   notice.set_stopped_by(process.stop_signal);
   parts_.agent_link.Send(notice);
 }
 
-// So that the child is born in the right test.
-void EventRouter::OnFork() {
-  parts_.link.Drain();
-  if (parts_.spec.entry().framework() == pb::Framework::gtest) parts_.output.Drain();
+void EventRouter::OnExec(const TrackedProcess& process) {
+  if (recording_) TellSources({ProcessEvent::Kind::kExec, process});
 }
 
-void EventRouter::OnExec(const TrackedProcess& process) {
-  if (parts_.silent) return;
-  for (const auto& source : parts_.sources) source->OnExec(process);
+void EventRouter::RecordUntracedEnds() {
+  for (const auto& [process, status] : std::exchange(untraced_ends_, {})) {
+    if (parts_.tree.Find(process->pid) != process) continue;  // The tracer has reaped it.
+    targets_.link.ReleaseResultsOf(*process);
+    parts_.tree.Remove(process->pid);
+    OnGone(*process, status);
+  }
+}
+
+void EventRouter::OnTurn(bool periodic) {
+  if (!recording_) return;
+  if (periodic || hold_.IsReleasing()) hold_.Tick();
+  if (periodic) inspector_.Tick();
+}
+
+void EventRouter::Look(pb::Look::Reason reason, const TrackedProcess& speaker) {
+  using Kind = ProcessEvent::Kind;
+  TellSources({reason == pb::Look::STUCK_CHECK ? Kind::kQuickSnapshot : Kind::kSnapshot, speaker});
+  tree_snapshotter_.Look(reason, speaker);
+}
+
+void EventRouter::FindUnseenProcesses(const TrackedProcess& below) {
+  if (launch_.traced || !recording_) return;
+  RecordUntracedEnds();
+  targets_.scanner.Scan();
+  exit_recorder_.RecordUnseenCrashes(below);
+}
+
+void EventRouter::StopRecording() {
+  hold_.Abandon();
+  recording_ = false;
+}
+
+void EventRouter::OnGone(TrackedProcess& process, std::optional<WaitStatus> status) {
+  if (recording_) exit_recorder_.OnGone(process, status);
+  TellSources({ProcessEvent::Kind::kGone, process});
+  if (!process.sessions.empty()) targets_.log.Abandon(process);
+}
+
+void EventRouter::TellSources(const ProcessEvent& event) const {
+  for (const auto& source : targets_.sources) source->OnProcess(event);
 }
 
 }  // namespace rankwatch

@@ -1,15 +1,18 @@
 #include "runner/witness/witness.h"
 
 #include <fcntl.h>
+#include <spdlog/spdlog.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <numeric>
 
+#include "proto/log_notice.h"
+#include "runner/os/log.h"
 #include "runner/os/signals.h"
 #include "runner/text/utf8.h"
-#include "runner/witness/witness_loop.h"
+#include "runner/witness/worker_supervisor.h"
 
 namespace rankwatch {
 namespace {
@@ -49,9 +52,13 @@ void RunWitness(Channel& agent) {
   }
   fcntl(agent.Descriptor(), F_SETFD, FD_CLOEXEC);
   AgentLink agent_link(agent, spec->clock_offset_ns());
+  const LogRoute log([&](bool is_warning, std::string_view text) {
+    if (agent.Descriptor() >= 0) agent_link.Send(LogNotice(is_warning, ValidText(text)));
+  });
   try {
-    WitnessLoop(*spec, agent, agent_link, signals).Run();
+    WorkerSupervisor(*spec, agent, agent_link, signals).Run();
   } catch (const std::exception& error) {
+    spdlog::warn("the witness gives up: {}", error.what());
     pb::Event event;
     event.mutable_worker_ended()->set_error(ValidText(error.what()));
     agent_link.Record(std::move(event));

@@ -1,216 +1,228 @@
 #include "runner/witness/witness_loop.h"
 
-#include <poll.h>
-#include <unistd.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <span>
 
+#include "runner/text/utf8.h"
 #include "runner/witness/announcement.h"
-#include "runner/witness/sessions/conclusions.h"
+#include "runner/witness/sessions/worker_setup.h"
+#include "runner/witness/source_list.h"
 
 namespace rankwatch {
 namespace {
 
 constexpr Nanos kTick = 200 * kMillisecond;
 constexpr Nanos kPassiveTick = 100 * kMillisecond;
+constexpr Nanos kNoWait = -kMillisecond;  // A patience of 0 is rounded up.
 
 }  // namespace
 
 WitnessLoop::WitnessLoop(const pb::WorkerSpec& spec, Channel& agent, AgentLink& agent_link,
                          SignalQueue& signals)
-    : agent_(agent),
-      signals_(signals),
-      router_(&parts_),
-      parts_(spec, agent_link, router_, std::bind_front(&EventRouter::OnGone, &router_),
-             [this] { Step(10 * kMillisecond); }) {}
+    : spec_(spec), agent_(agent), agent_link_(agent_link), signals_(signals) {}
 
-void WitnessLoop::Run() {
-  parts_.agent_link.Record(Announcement(
-      parts_.spec, parts_.launch, parts_.seccomp.Descriptor() >= 0, parts_.snapshotter.HasPySpy()));
-  StartLoneTest(parts_.spec, parts_.invocation, *parts_.tree.First(), parts_.log);
-  for (const auto& source : parts_.sources) source->OnLaunch(parts_.output.Descriptor());
-  agent_.Flush();  // So that a witness that dies is known to have started its worker.
-  parts_.launch.Release();
-  ForsakeInheritedDescriptors();
-  unsetenv("DEBUGINFOD_URLS");  // Or libdw would ask the network while a process is held.
+Launch WitnessLoop::Fork() {
+  PrepareInvocation(spec_, scratch_.Path(), *adapter_, invocation_);
+  sources_ = MakeSources({spec_, scratch_.Path(), invocation_, tree_, agent_link_, Finder()});
+  Launch launch = ForkWorker(spec_, invocation_, Tracer::Seize);
+  const ProcessRef first = tree_.Add(launch.pid, nullptr);
+  first->plumbing = spec_.wireup();
+  for (const std::string& word : spec_.entry().command())
+    first->last_seen.add_command(ValidText(word));
+  if (launch.traced) tracer_.Follow(first, launch.pid);
+  return launch;
+}
 
-  // The daemon of a gang's mpirun may detach itself from the shell that started it.
-  const auto goes_on = [&] {
-    return !router_.FirstEnded() || parts_.hold.Holding() ||
-           (parts_.spec.wireup() && !parts_.tracer.Childless());
-  };
-  while (goes_on() && !must_tear_down_) {
-    ReadOrders();
-    if (!must_tear_down_) Step();
+WorkerLink::Setup WitnessLoop::LinkSetup() {
+  WorkerLink::Setup setup{.socket = SocketIn(scratch_.Path()), .find = Finder()};
+  if (spec_.selection().ByteSizeLong() > 0) *setup.welcome.mutable_selection() = spec_.selection();
+  setup.welcome.set_in_step(spec_.in_step());
+  setup.welcome.set_acknowledges_results(!launch_.traced);
+  if (!launch_.traced || !snapshotter_.HasPySpy()) {
+    const std::filesystem::path dumps = scratch_.Path() / "tracebacks";
+    tail_.CollectDumpsIn(dumps);
+    setup.welcome.set_traceback_folder(dumps);
   }
-  const bool torn_down = !router_.FirstEnded();
-  if (router_.FirstEnded() && !parts_.spec.wireup()) AwaitLeftovers();
-  const bool lingers = parts_.spec.transparent() && !must_tear_down_;
-  if (!lingers) KillTree();
-  parts_.CatchUp();
-  agent_.Flush();
-  for (const auto& source : parts_.sources) source->Finish();
-  pb::Event event;
-  *event.mutable_worker_ended() = router_.End();
-  event.mutable_worker_ended()->set_torn_down(torn_down);
-  event.mutable_worker_ended()->set_last_output(parts_.tail.OfWorker());
-  parts_.agent_link.Record(std::move(event));
-  agent_.Flush();
-  if (lingers) Linger();
+  return setup;
+}
+
+void WitnessLoop::LaunchWorker() {
+  agent_link_.Record(
+      Announcement(spec_, launch_, seccomp_.Descriptor() >= 0, snapshotter_.HasPySpy()));
+  spdlog::info("watching pid {}, {}", launch_.pid, launch_.traced ? "traced" : "passively");
+  adapter_->OnLaunch(*tree_.First());
+  for (const auto& source : sources_) {
+    source->OnProcess({.kind = ProcessEvent::Kind::kLaunch,
+                       .process = *tree_.First(),
+                       .output = output_.Descriptor()});
+  }
+  agent_.Flush();  // So that a witness that dies is known to have started its worker.
+  launch_.Release();
 }
 
 void WitnessLoop::Step(Nanos patience) {
-  parts_.link.EndPauses([this] {
-    parts_.output.Drain();
-    bool each_time = false;
-    for (const auto& source : parts_.sources) each_time |= source->AtPause();
-    return each_time;
-  });
-  if (agent_.Descriptor() >= 0 && !agent_.Flush()) must_tear_down_ = true;
-  std::vector<pollfd> requests;
-  const auto await = [&](int fd) {
-    return requests.emplace_back(fd, POLLIN, 0), requests.size() - 1;
-  };
-  const size_t seccomp = await(frozen_ ? -1 : parts_.seccomp.Descriptor());
-  const size_t output = await(parts_.output.Descriptor());
-  const size_t signals = await(signals_.Descriptor());
-  if (!must_tear_down_) await(agent_.Descriptor());
-  const size_t first_source = requests.size();
-  for (const auto& source : parts_.sources) await(source->Descriptor());
-  const size_t first_link = requests.size();
-  const bool link_rests = MonotonicNow() < parts_.link.RestsUntil();
-  for (const int fd : parts_.link.Descriptors()) await(link_rests ? -1 : fd);
-  if (link_rests) patience = 0;
-  const size_t first_handle = requests.size();
-  if (scanning_ && !frozen_) std::ranges::for_each(parts_.scanner.Descriptors(), await);
+  if (agent_.Descriptor() >= 0 && !agent_.Flush()) agent_gone_ = true;
+  Await(HasWork() ? kNoWait : patience);
+  const Batch batch = Collect();
+  Drain(batch);
+  Dispatch(batch);
+}
 
-  const Nanos wait = std::clamp<Nanos>(next_tick_ - MonotonicNow(), 0, patience);
-  const bool busy = parts_.tracer.HasWork() && !frozen_;
-  poll(requests.data(), requests.size(), busy ? 0 : static_cast<int>(wait / kMillisecond) + 1);
-  const auto links = std::span(requests).subspan(first_link, first_handle - first_link);
+void WitnessLoop::Settle() {
+  constexpr int kMostTurns = 256;
+  children_changed_ = true;
+  for (int turns = 0; turns < kMostTurns && HasWork(); ++turns) Step(kNoWait);
+}
 
-  if (requests[signals].revents) ReadSignals();
-  if (link_rests || std::ranges::any_of(links, &pollfd::revents)) parts_.link.Drain();
-  if (requests[output].revents) parts_.output.Drain();
-  for (size_t i = 0; i < parts_.sources.size(); ++i) {
-    if (requests[first_source + i].revents) parts_.sources[i]->Read();
-  }
+bool WitnessLoop::HasWork() const {
+  return link_.AnyWaits() || (!frozen_ && (children_changed_ || tracer_.HasWork()));
+}
+
+void WitnessLoop::Await(Nanos patience) {
+  requests_.clear();
+  const auto await = [&](int fd) { requests_.push_back({fd, POLLIN, 0}); };
+  await(signals_.Descriptor());
+  await(frozen_ ? -1 : seccomp_.Descriptor());
+  await(output_.Descriptor());
+  await(takes_orders_ ? agent_.Descriptor() : -1);
+  for (const auto& source : sources_) await(source->Descriptor());
+  const bool link_rests = MonotonicNow() < link_.RestsUntil();
+  if (!link_rests) std::ranges::for_each(link_.Descriptors(), await);
+  link_requests_ = requests_.size() - kFirstSource - sources_.size();
+  if (scanning_ && !frozen_) std::ranges::for_each(scanner_.Descriptors(), await);
+
+  const Nanos until_tick = link_rests ? 0 : std::max<Nanos>(next_tick_ - MonotonicNow(), 0);
+  poll(requests_.data(), requests_.size(),
+       static_cast<int>(std::min(until_tick, patience) / kMillisecond) + 1);
+}
+
+WitnessLoop::Batch WitnessLoop::Collect() {
+  Batch batch{.periodic = MonotonicNow() >= next_tick_, .waiting = link_.TakeWaiting()};
+  if (batch.periodic) next_tick_ = MonotonicNow() + (launch_.traced ? kTick : kPassiveTick);
+  if (requests_[kSignals].revents) ReadSignals();
+  if (requests_[kOrders].revents) orders_waiting_ = true;
   if (!frozen_) {
-    if (requests[signals].revents || parts_.tracer.HasWork()) parts_.tracer.HandleWaits();
-    if (requests[seccomp].revents & POLLIN) parts_.seccomp.Answer();
-    if (scanning_) parts_.scanner.CollectEnded();
+    if (requests_[kSeccomp].revents & POLLIN) seccomp_.Collect();
+    if (std::exchange(children_changed_, false) || batch.periodic || tracer_.HasWork())
+      batch.needs_test = tracer_.Collect();
+    if (scanning_) batch.untraced_ends = scanner_.Ended();
   }
-  if (MonotonicNow() >= next_tick_) Tick();
+  batch.needs_test |= !batch.untraced_ends.empty() || batch.waiting.paused;
+
+  // A process may have written to a source between the wait and its stop.
+  const std::span of_sources = std::span(requests_).subspan(kFirstSource, sources_.size());
+  if (batch.needs_test) poll(of_sources.data(), of_sources.size(), 0);
+  const bool samples = batch.periodic && !frozen_ && router_.IsRecording();
+  for (size_t i = 0; i < sources_.size(); ++i) {
+    if ((samples || of_sources[i].revents) && sources_[i]->Collect(samples))
+      batch.sources.push_back(sources_[i].get());
+  }
+  batch.needs_test |= samples || !batch.sources.empty();
+
+  const std::span of_link =
+      std::span(requests_).subspan(kFirstSource + sources_.size(), link_requests_);
+  batch.has_messages = of_link.empty() || std::ranges::any_of(of_link, &pollfd::revents);
+  batch.has_output = requests_[kOutput].revents != 0;
+  return batch;
+}
+
+void WitnessLoop::Drain(const Batch& batch) {
+  if (batch.needs_test) return DrainAll();
+  if (batch.has_messages) link_.Drain();
+  if (batch.has_output) output_.Drain();
+}
+
+void WitnessLoop::DrainAll() {
+  link_.DrainWithCaptures();
+  output_.Drain();
+}
+
+void WitnessLoop::Dispatch(const Batch& batch) {
+  for (EvidenceSource* source : batch.sources) source->Record();
+  router_.KeepUntracedEnds(batch.untraced_ends);
+  for (const ProcessRef& process : batch.waiting.with_results)
+    router_.FindUnseenProcesses(*process);
+  if (!batch.waiting.with_results.empty()) link_.ReleaseResults();
+  if (!frozen_) {
+    tracer_.Dispatch(router_);
+    router_.RecordUntracedEnds();
+    seccomp_.Dispatch();
+    router_.OnTurn(batch.periodic);
+    if (batch.periodic) Tick();
+  }
+  if (batch.waiting.paused) AnswerPause(*batch.waiting.paused);
+}
+
+void WitnessLoop::AnswerPause(const Session& session) {
+  for (const auto& source : sources_) source->OnTestEdge(TestEdge::kPause, session);
+  link_.EndPauses(std::ranges::any_of(sources_, &EvidenceSource::WantsEveryPause));
 }
 
 void WitnessLoop::Tick() {
-  next_tick_ = MonotonicNow() + (parts_.launch.traced ? kTick : kPassiveTick);
-  if (frozen_) return;
-  parts_.tracer.HandleWaits();
-  parts_.tracer.Reclaim();
-  if (!parts_.silent) parts_.hold.Tick();
-  scanning_ = !parts_.launch.traced || parts_.scanner.Needed();
-  if (scanning_) parts_.scanner.Scan();
-  if (parts_.silent) return;
-  parts_.inspector.Tick();
-  parts_.tree.SampleMemory();
-  parts_.link.DrainWithCaptures();
-  for (const auto& source : parts_.sources) source->Tick();
-  if (!overran_ && !router_.FirstEnded()) CheckTimeLimit();
+  tracer_.Reclaim();
+  scanning_ = !launch_.traced || scanner_.Needed();
+  if (scanning_) scanner_.Scan();
+  if (!router_.IsRecording()) return;
+  tree_.SampleMemory();
+  // A result that is held back has come in time.
+  if (!overran_ && !router_.FirstEnded() && !link_.AnyWaits()) CheckTimeLimit();
 }
 
 void WitnessLoop::CheckTimeLimit() {
-  if (const std::optional<SessionLog::Overrun> overrun = parts_.log.FindOverrun()) {
+  if (const std::optional<SessionLog::Overrun> overrun = log_.FindOverrun()) {
     overran_ = true;
-    parts_.LookAround(*parts_.output.Speaker());
-    ProcessRef process = overrun->session ? parts_.tree.Find(overrun->session->pid) : nullptr;
-    if (!process) process = parts_.tree.First();
+    router_.FindUnseenProcesses(*tree_.Speaker());
+    ProcessRef process = overrun->session ? tree_.Find(overrun->session->pid) : nullptr;
+    if (!process) process = tree_.First();
     pb::Event event;
     *event.mutable_time_limit_passed()->mutable_whereabouts() = process->Whereabouts();
     event.mutable_time_limit_passed()->set_limit_s(overrun->limit_s);
     event.mutable_time_limit_passed()->set_pid(process->pid);
-    parts_.agent_link.Record(std::move(event));
+    agent_link_.Record(std::move(event));
   }
 }
 
-void WitnessLoop::ReadOrders() {
-  if (agent_.Fill(false) == Received::kEnd) must_tear_down_ = true;
-  while (const std::optional<std::string_view> message = agent_.TakeView()) {
-    pb::Order order;
-    if (order.ParseFromArray(message->data(), static_cast<int>(message->size()))) Obey(order);
-  }
+void WitnessLoop::Look(pb::Look::Reason reason) {
+  Settle();
+  if (scanning_) scanner_.Scan();
+  DrainAll();
+  router_.Look(reason, *tree_.Speaker());
+  frozen_ = reason == pb::Look::BEFORE_TEARDOWN;
 }
 
-void WitnessLoop::Obey(const pb::Order& order) {
-  if (order.has_open_gate()) parts_.link.OpenGate();
-  if (order.has_clock_offset_ns()) parts_.agent_link.SetClockOffset(order.clock_offset_ns());
-  if (order.has_tear_down()) must_tear_down_ = true;
-  if (order.has_look() && !frozen_ && (!router_.FirstEnded() || parts_.spec.wireup())) {
-    parts_.tracer.HandleWaits();
-    if (scanning_) parts_.scanner.Scan();
-    parts_.CatchUp();
-    parts_.Look(order.look(), *parts_.output.Speaker());
-    frozen_ = order.look() == pb::Look::BEFORE_TEARDOWN;
-  }
-  if (order.has_forward_signal() && !router_.FirstEnded()) {
-    // A signal to the whole group has reached the worker already, and the witness too.
-    constexpr Nanos kLongestRelay = 30 * kSecond;
-    ReadSignals();
-    const auto own = own_signals_.extract({order.forward_signal(), order.sender()});
-    if (!own || MonotonicNow() - own.mapped() > kLongestRelay) {
-      SendSignalFor(order.sender(), parts_.launch.pid, order.forward_signal());
-    }
-    parts_.tracer.HandleWaits();
-  }
+void WitnessLoop::ForwardSignal(int signal, pid_t sender) {
+  // A signal to the whole group has reached the worker already, and the witness too.
+  constexpr Nanos kLongestRelay = 30 * kSecond;
+  ReadSignals();
+  const auto own = own_signals_.extract({signal, sender});
+  const bool has_had_it = own && MonotonicNow() - own.mapped() <= kLongestRelay;
+  spdlog::info("{} from pid {} {}", SignalName(signal), sender,
+               has_had_it ? "has reached the worker" : "is passed on");
+  if (!has_had_it) SendSignalFor(sender, launch_.pid, signal);
+  Settle();
 }
 
 void WitnessLoop::ReadSignals() {
+  children_changed_ = true;
   while (const auto signal = signals_.Take()) {
     own_signals_[{static_cast<int>(signal->ssi_signo), static_cast<pid_t>(signal->ssi_pid)}] =
         MonotonicNow();
   }
 }
 
-void WitnessLoop::AwaitLeftovers() {
-  if (router_.FirstDied()) return;
-  const Nanos deadline = MonotonicNow() + kSecond;
-  for (parts_.tracer.HandleWaits(); !parts_.tracer.Childless() && !must_tear_down_;
-       parts_.tracer.HandleWaits()) {
-    if (MonotonicNow() >= deadline) {
-      parts_.scanner.Scan();
-      return parts_.tree_snapshotter.RecordLeaks(parts_.spec.transparent());
-    }
-    Step(deadline - MonotonicNow());
-    ReadOrders();
-  }
-}
-
-void WitnessLoop::KillTree() {
-  parts_.hold.Abandon();
-  parts_.silent = true;
-  must_tear_down_ = true;
-  frozen_ = false;
-  parts_.tree_snapshotter.TakeLastPythonStacks();
-  // A process that sleeps in a driver may never die, and must not hold up the run.
-  const Nanos deadline = MonotonicNow() + (10 * kSecond);
-  while (true) {
-    for (const ProcessRef& process : parts_.tree.All()) kill(process->pid, SIGKILL);
-    parts_.tracer.HandleWaits();
-    if (parts_.tracer.Childless() || MonotonicNow() > deadline) return;
-    Step(10 * kMillisecond);
-    if (!parts_.tracer.Childless()) parts_.scanner.Scan();
-  }
-}
-
-// What a transparent worker leaves behind still has the signal filter, which must be answered.
-void WitnessLoop::Linger() {
-  parts_.silent = true;
-  agent_.Close();
-  parts_.tracer.HandleWaits();
-  if (!parts_.launch.traced || parts_.tracer.Childless()) return;
-  setsid();
-  while (!parts_.tracer.Childless()) Step();
+void WitnessLoop::RecordEnd(bool torn_down) {
+  DrainAll();
+  for (const ProcessRef& process : tree_.All()) link_.ReleaseResultsOf(*process);
+  agent_.Flush();
+  for (const auto& source : sources_) source->Finish();
+  pb::Event event;
+  *event.mutable_worker_ended() = router_.End();
+  event.mutable_worker_ended()->set_torn_down(torn_down);
+  event.mutable_worker_ended()->set_last_output(tail_.OfWorker());
+  agent_link_.Record(std::move(event));
+  agent_.Flush();
 }
 
 }  // namespace rankwatch

@@ -36,7 +36,7 @@ foreach(source ${sources})
   target_link_libraries(${fuzzer} PRIVATE ${layers})
 endforeach()
 
-# ccache keeps nothing that uses a precompiled header.
-if(RANKWATCH_FUZZ AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+if(RANKWATCH_FUZZ)
+  add_custom_target(fuzzers DEPENDS ${fuzzers})
   include(precompiled.cmake)
 endif()

@@ -8,7 +8,7 @@
 
 namespace rankwatch {
 
-// A journal's record, as docs/architecture.md gives it. No fuzzer would guess the checksum.
+// A journal's record, as docs/dev/architecture.md gives it. No fuzzer would guess the checksum.
 inline std::string RecordOf(std::string_view payload) {
   std::string record = "RWJ\n";
   for (const std::uint32_t number :

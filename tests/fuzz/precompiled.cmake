@@ -1,29 +1,27 @@
-# Precompiles the libraries' headers for the sanitized build, where they are much of the work. The
-# default build goes without, so that it notices a missing #include.
+# Precompiles tools/precompiled/ for the sanitized build.
 
-# precompile(NAME HEADERS header... FOR target...)
+# precompile(NAME target...)
 function(precompile name)
-  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "HEADERS;FOR")
   file(CONFIGURE OUTPUT ${name}.cc CONTENT "")
-  add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cc)
-  target_link_libraries(${name} PRIVATE rankwatch_settings fmt::fmt protobuf::libprotobuf
+  add_library(precompiled_${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cc)
+  target_link_libraries(precompiled_${name} PRIVATE rankwatch_settings rankwatch_proto fmt::fmt
                         PkgConfig::re2 GTest::gmock)
-  target_precompile_headers(${name} PRIVATE ${given_HEADERS})
-  foreach(target ${given_FOR})
-    target_precompile_headers(${target} REUSE_FROM ${name})
+  target_precompile_headers(precompiled_${name} PRIVATE
+                            ${PROJECT_SOURCE_DIR}/tools/precompiled/${name}.h)
+  # ccache knows its users by its bytes, which must not change with the time.
+  target_compile_options(precompiled_${name} PRIVATE "SHELL:-Xclang -fno-pch-timestamp")
+  foreach(target ${ARGN})
+    if(TARGET ${target})
+      target_precompile_headers(${target} REUSE_FROM precompiled_${name})
+    endif()
   endforeach()
 endfunction()
 
-set(protobuf_headers
-    <google/protobuf/generated_message_reflection.h> <google/protobuf/map_entry.h>
-    <google/protobuf/map_field_inl.h> <google/protobuf/message.h> <google/protobuf/wire_format.h>)
-set(headers <algorithm> <filesystem> <functional> <map> <optional> <ranges> <set> <sstream> <string>
-    <thread> <vector> <fmt/format.h> <fmt/ranges.h> <re2/re2.h> ${protobuf_headers})
-set(layers secret waiver plan schedule journal stack witness probe verdict report cluster)
+file(GLOB layers RELATIVE ${PROJECT_SOURCE_DIR}/runner ${PROJECT_SOURCE_DIR}/runner/*)
 list(TRANSFORM layers PREPEND rankwatch_ OUTPUT_VARIABLE libraries)
 list(TRANSFORM layers APPEND _test OUTPUT_VARIABLE tests)
-
-# Generated code does not guide the fuzzers, so its flags differ.
-target_precompile_headers(rankwatch_proto PRIVATE ${protobuf_headers})
-precompile(library_headers HEADERS ${headers} FOR ${libraries} ${fuzzers})
-precompile(test_headers HEADERS ${headers} <gmock/gmock.h> FOR ${tests})
+# These two do not use the schemas.
+list(FILTER libraries EXCLUDE REGEX "^rankwatch_(os|text)$")
+list(FILTER tests EXCLUDE REGEX "^(os|text)_test$")
+precompile(libraries rankwatch ${libraries} ${fuzzers})
+precompile(tests ${tests})

@@ -1,6 +1,6 @@
 // Whatever a process and its child send to their witness, the agent can read every notice, each
 // answer is a line, and the failure that comes next is still recorded. The byte 1 in the input
-// changes the speaker, 2 ends the child, and 3 ends pauses and opens the gate.
+// changes the speaker, 2 ends the child, and 3 lets a process that waits go on.
 #include <array>
 #include <cstdint>
 #include <cstdlib>
@@ -43,12 +43,14 @@ void Converse(std::string_view input) {
     if (input[0] == 1) speaker = 1 - speaker;
     if (input[0] == 2) worker.log.Abandon(*child);
     if (input[0] == 3 && protocol.TakePause()) protocol.Resume({});
+    if (input[0] == 3 && protocol.TakeResult()) protocol.ReleaseResult();
     if (input[0] == 3) protocol.OpenGate();
   }
   protocols[0].Hear(R"(
 {"hello": {"session": "first"}}
 {"finished": {"tests": ["last"], "result": "FAILED"}}
 )");
+  while (protocols[0].TakeResult()) protocols[0].ReleaseResult();
   const std::vector<pb::Event> results = worker.TakeEvents(pb::Event::kTestFinished);
   if (results.empty() || results.back().test_finished().tests_size() != 1 ||
       results.back().test_finished().tests(0) != "last") {

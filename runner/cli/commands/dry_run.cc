@@ -62,7 +62,7 @@ pb::DryRun::Entry Foresee(const pb::Plan& plan, const pb::Entry& entry, const Cl
   }
   pb::WorkerSpec spec;
   *spec.mutable_entry() = entry;
-  AddChanges(RankSpec(spec, placement, 0, agent_table, 0), inherited, foreseen);
+  AddChanges(RankSpec(spec, SiteOf(placement, agent_table), 0, 0), inherited, foreseen);
   return foreseen;
 }
 

@@ -3,6 +3,7 @@
 #include "runner/cli/commands/commands.h"
 #include "runner/cli/commands/screen.h"
 #include "runner/exec/exec_loop.h"
+#include "runner/framework/framework.h"
 #include "runner/os/working_directory.h"
 #include "runner/plan/plan.h"
 #include "runner/text/input_error.h"
@@ -18,8 +19,8 @@ int ExecCommand(const WatchOptions& options) {
   plan.set_cuda_dumps(options.cuda_dumps);
   plan.mutable_labels()->insert(options.labels.begin(), options.labels.end());
   pb::Entry& entry = *plan.mutable_entries(0);
-  // GoogleTest tells of its tests only on stdout, which exec leaves alone.
-  if (entry.framework() == pb::Framework::gtest) entry.set_framework(pb::Framework::command);
+  // exec leaves stdout alone.
+  if (FrameworkOf(entry).needs_stdout) entry.set_framework(pb::Framework::command);
   entry.set_wrapped(true);  // So its command line stays as it is, too.
   const Screen screen = ScreenOf(STDERR_FILENO);
   return ExecLoop(std::move(plan), options.out, screen).Run();

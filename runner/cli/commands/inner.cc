@@ -5,12 +5,12 @@
 #include <algorithm>
 
 #include "runner/cli/commands/commands.h"
-#include "runner/spawn/worker_environment.h"
 #include "runner/os/process/launcher.h"
 #include "runner/probe/probe_child.h"
+#include "runner/spawn/worker_environment.h"
 #include "runner/text/input_error.h"
-#include "runner/witness/witness.h"
 #include "runner/witness/sessions/worker_link.h"
+#include "runner/witness/witness.h"
 
 namespace rankwatch {
 namespace {

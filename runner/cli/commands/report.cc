@@ -2,9 +2,9 @@
 
 #include "runner/cli/commands/commands.h"
 #include "runner/cli/commands/screen.h"
+#include "runner/report/terminal/terminal.h"
 #include "runner/run_folder/report_files.h"
 #include "runner/run_folder/run_folder.h"
-#include "runner/report/terminal/terminal.h"
 
 namespace rankwatch {
 

@@ -1,5 +1,3 @@
-#include <fcntl.h>
-#include <spdlog/sinks/basic_file_sink.h>
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
@@ -18,6 +16,7 @@
 #include "runner/os/standard_streams.h"
 #include "runner/requirements/probe_requests.h"
 #include "runner/run_folder/run_folder.h"
+#include "runner/run_folder/run_log.h"
 #include "runner/run_folder/run_writer.h"
 #include "runner/spawn/local_redactor.h"
 #include "runner/spawn/run_events.h"
@@ -42,12 +41,9 @@ int ShowDryRun(const pb::Plan& plan, AgentLoop& agent_loop, AgentTable& agent_ta
   return 0;
 }
 
-void LogTo(const std::filesystem::path& file) {
-  // Made here, since spdlog would let everybody read it.
-  if (!Fd::Open(file, O_WRONLY | O_CREAT)) ThrowErrno("cannot write " + file.string());
-  spdlog::set_default_logger(spdlog::basic_logger_st("rankwatch", file));
-  spdlog::flush_on(spdlog::level::info);
-  spdlog::set_error_handler([](const std::string&) {});  // The journal tells of a full disk.
+std::string OriginOf(int agent, const pb::Notice& notice) {
+  if (notice.gang() == 0) return fmt::format("agent {}", agent);
+  return fmt::format("gang {}, worker {}", notice.gang(), notice.worker());
 }
 
 // The input may be a pipe that never ends. Nothing is made yet that a signal would leave undone.
@@ -77,12 +73,13 @@ int Coordinate(const RunOptions& options, AgentLoop& agent_loop,
   RunWriter writer(
       options.resume ? RunFolder::Open(*options.resume) : RunFolder::Create(options.out),
       ScreenOf(STDOUT_FILENO));
-  LogTo(writer.Folder().Log());
+  const RunLog log(writer.Folder().Log(), redactor);
   agent_table.emplace(agent_loop.Size(), send, writer.Verdicts().Latest());
   try {
     Coordinator coordinator(plan, writer, *agent_table, redactor, send);
     while (!coordinator.ExitStatus()) {
       agent_loop.Step([&](int agent, const pb::Notice& notice) {
+        if (notice.has_log()) log.Add(OriginOf(agent, notice), notice.log());
         if (agent_table->IsLost(agent)) return;
         agent_table->Hear(agent, notice);
         redactor.Pass(notice, std::bind_front(&Coordinator::Hear, &coordinator));
@@ -93,6 +90,7 @@ int Coordinate(const RunOptions& options, AgentLoop& agent_loop,
     if (!writer.Verdicts().Interrupted()) FlushStandardOutput();
     return *coordinator.ExitStatus();
   } catch (const std::exception& error) {
+    spdlog::warn("the run is abandoned: {}", error.what());
     pb::Event abandonment = AbandonmentFor(error.what());
     redactor.Hide(abandonment);
     writer.Abandon(std::move(abandonment));

@@ -3,8 +3,8 @@
 #include "runner/cli/commands/commands.h"
 #include "runner/cli/commands/incomplete_run.h"
 #include "runner/cli/commands/screen.h"
-#include "runner/run_folder/run_folder.h"
 #include "runner/report/terminal/explain.h"
+#include "runner/run_folder/run_folder.h"
 
 namespace rankwatch {
 

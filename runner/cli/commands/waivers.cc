@@ -5,9 +5,10 @@
 #include "runner/cli/commands/commands.h"
 #include "runner/cli/commands/incomplete_run.h"
 #include "runner/cli/commands/screen.h"
-#include "runner/run_folder/run_folder.h"
+#include "runner/framework/framework.h"
 #include "runner/report/json/json.h"
 #include "runner/report/terminal/waiver_audit_text.h"
+#include "runner/run_folder/run_folder.h"
 #include "runner/text/utf8.h"
 #include "runner/waiver/waiver_audit.h"
 #include "runner/waiver/waiver_index.h"
@@ -35,7 +36,7 @@ AuditedRun ReadAuditedRun(const std::filesystem::path& folder) {
       .name = ValidText(folder.string()), .plan = verdict.Run().plan(), .report = verdict.Report()};
   WarnIfIncomplete(folder, run.report);
   for (const pb::Entry& entry : run.plan.entries()) {
-    if (entry.framework() == pb::Framework::command) run.roots[entry.name()] = "";
+    if (!FrameworkOf(entry).has_tests) run.roots[entry.name()] = "";
   }
   for (const auto& [id, gang] : verdict.Gangs()) AddGangToAudit(gang, run);
   for (const pb::TestResult& test : run.report.tests()) {

@@ -12,6 +12,7 @@
 
 #include "runner/cli/commands/commands.h"
 #include "runner/cli/parsing/option_kinds.h"
+#include "runner/framework/framework.h"
 #include "runner/plan/input/bounds.h"
 #include "runner/plan/input/quantities.h"
 #include "runner/plan/shard.h"
@@ -55,8 +56,7 @@ class Grammar {
               "The limit for each test: 90s, 10m, 2h, or none (the default)");
     AddChoice<pb::Tier::Value>(app_, "--witness", run_.witness, {"auto", "trace", "passive"},
                                "How to watch (default: trace, unless ptrace is refused)");
-    AddChoice<pb::Framework::Value>(app_, "--framework", run_.plan.framework,
-                                    {"command", "pytest", "gtest"},
+    AddChoice<pb::Framework::Value>(app_, "--framework", run_.plan.framework, FrameworkChoices(),
                                     "What the command is (default: told from the command)");
     AddList(app_, "--log-patterns", "FILE", run_.plan.log_pattern_files,
             "More patterns of KV-cache log lines");

@@ -1,6 +1,7 @@
 #include "runner/cluster/agent/agent.h"
 
 #include <sched.h>
+#include <spdlog/spdlog.h>
 #include <unistd.h>
 
 #include "runner/cluster/link/network.h"
@@ -72,6 +73,8 @@ std::vector<int> Agent::Descriptors() const {
 void Agent::ReadWitnesses() {
   for (auto& [key, worker] : workers_) {
     for (pb::Notice& notice : worker.witness->Read()) {
+      if (const pb::WorkerEnded& end = notice.event().worker_ended(); end.has_error())
+        spdlog::warn("gang {}, worker {} has ended: {}", key.first, key.second, end.error());
       notice.set_gang(key.first);
       notice.set_worker(key.second);
       tell_(std::move(notice));
@@ -87,6 +90,7 @@ void Agent::TearDown() {
 }
 
 void Agent::Start(const pb::Order& order) {
+  spdlog::info("starting the witness of gang {}, worker {}", order.gang(), order.worker());
   pb::WorkerSpec spec = order.start();
   spec.set_clock_offset_ns(clock_offset_);
   const std::optional<Launcher>& launcher = startup_.launcher;
@@ -104,6 +108,7 @@ void Agent::Start(const pb::Order& order) {
     worker.witness->Start(spec);
     workers_[{order.gang(), order.worker()}] = std::move(worker);
   } catch (const std::exception& error) {
+    spdlog::warn("the witness cannot be started: {}", error.what());
     pb::Notice notice;
     notice.set_gang(order.gang());
     notice.set_worker(order.worker());

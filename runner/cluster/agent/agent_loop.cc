@@ -1,6 +1,7 @@
 #include "runner/cluster/agent/agent_loop.h"
 
 #include <poll.h>
+#include <spdlog/spdlog.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,10 +10,13 @@
 #include <iostream>
 #include <thread>
 
+#include "proto/log_notice.h"
 #include "runner/os/host_name.h"
+#include "runner/os/log.h"
 #include "runner/report/text/printable.h"
 #include "runner/spawn/exit_status.h"
 #include "runner/spawn/run_events.h"
+#include "runner/text/utf8.h"
 
 namespace rankwatch {
 namespace {
@@ -42,6 +46,9 @@ AgentLoop::AgentLoop()
 }
 
 int AgentLoop::Serve() {
+  const LogRoute log([this](bool is_warning, std::string_view text) {
+    Tell(LogNotice(is_warning, ValidText(text)));
+  });
   Nanos patience = kPatienceWithPlanning;
   for (Nanos last_turn = MonotonicNow(); !agent_.Finish() && patience > 0;) {
     Wait();
@@ -51,7 +58,11 @@ int AgentLoop::Serve() {
     while (const std::optional<Transport::Message> message = transport_->Receive()) {
       patience = kPatienceWithCoordinator;
       pb::Order order;
-      if (order.ParseFromString(message->bytes)) agent_.Obey(order);
+      if (order.ParseFromString(message->bytes)) {
+        agent_.Obey(order);
+      } else {
+        spdlog::warn("an order cannot be read");
+      }
       NoteWork(order.has_ping_ns());
     }
     if (interrupted_) patience = std::min(patience, kPatienceAfterSignal);
@@ -81,7 +92,11 @@ void AgentLoop::Step(const std::function<void(int, const pb::Notice&)>& hear) {
     const std::optional<Transport::Message> message = transport_->Receive();
     if (!message) break;
     pb::Notice notice;
-    if (notice.ParseFromString(message->bytes)) hear(message->from, notice);
+    if (notice.ParseFromString(message->bytes)) {
+      hear(message->from, notice);
+    } else {
+      spdlog::warn("a message of agent {} cannot be read", message->from);
+    }
     NoteWork(notice.has_pong());
   }
 }
@@ -143,6 +158,7 @@ void AgentLoop::ReadSignals() {
     // A blocked signal is queued even when it is ignored, as under nohup.
     const auto number = static_cast<int>(signal->ssi_signo);
     if (IgnoresSignal(number) || std::exchange(interrupted_, true)) continue;
+    spdlog::warn("got {} from pid {}", SignalName(number), signal->ssi_pid);
     pb::Notice notice;
     *notice.mutable_event() = InterruptionBy(*signal, agent_.Now());
     Tell(notice);

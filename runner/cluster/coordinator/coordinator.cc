@@ -28,7 +28,7 @@ void Coordinator::Hear(const pb::Notice& notice) {
   if (launch == launches_.end()) return;
   if (notice.has_output())
     return writer_.RecordOutput(notice.gang(), notice.worker(), notice.output());
-  launch->second.gang->Hear(notice);
+  CarryOut(launch->first, launch->second.gang.OnNotice(notice, MonotonicNow()));
   HaltIfRed();
 }
 
@@ -38,12 +38,13 @@ void Coordinator::Tick() {
   for (const pb::AgentLost& loss : agent_table_.Tick()) Lose(loss);
   if (!probed_ && agent_table_.Ready() && !interrupted_) Prepare();
   for (auto& [id, launch] : launches_) {
-    launch.gang->Tick();
-    if (!launch.gang->Ended()) continue;
-    spdlog::info("gang {}: ended", id);
-    if (!stopping_) queue_->Conclude(launch.ticket, id);
+    CarryOut(id, launch.gang.OnTick(MonotonicNow()));
+    if (launch.gang.CurrentState() == Gang::State::kEnded && !stopping_)
+      queue_->Conclude(launch.ticket, id);
   }
-  std::erase_if(launches_, [](const auto& launch) { return launch.second.gang->Ended(); });
+  std::erase_if(launches_, [](const auto& launch) {
+    return launch.second.gang.CurrentState() == Gang::State::kEnded;
+  });
   HaltIfRed();
   if (queue_ && !stopping_) {
     for (JobQueue::Start& start : queue_->TakeStarts()) StartGang(std::move(start));
@@ -61,6 +62,12 @@ void Coordinator::Tick() {
 void Coordinator::Record(pb::Event event) {
   if (event.time_ns() == 0) event.set_time_ns(agent_table_.Now());
   writer_.Record(std::move(event));
+}
+
+void Coordinator::CarryOut(int gang, Gang::Actions actions) {
+  for (pb::Event& event : actions.events) Record(std::move(event));
+  for (const std::string& line : actions.log) spdlog::info("gang {}: {}", gang, line);
+  for (const auto& [agent, order] : actions.orders) send_(agent, order);
 }
 
 void Coordinator::Prepare() {
@@ -99,12 +106,9 @@ void Coordinator::StartGang(JobQueue::Start start) {
   event.set_gang(id);
   *event.mutable_gang_started() = start.launch.gang;
   Record(std::move(event));
-  launches_[id] = {
-      start.ticket,
-      std::make_unique<Gang>(
-          id, std::move(start.launch.spec), std::move(start.placement),
-          writer_.Verdicts().Gangs().at(id),
-          Gang::Surroundings{agent_table_, send_, std::bind_front(&Coordinator::Record, this)})};
+  Gang gang(id, std::move(start.launch.spec), SiteOf(start.placement, agent_table_));
+  CarryOut(id, gang.Begin(MonotonicNow()));
+  launches_.emplace(id, Launch{start.ticket, std::move(gang)});
 }
 
 void Coordinator::HaltIfRed() {
@@ -113,7 +117,7 @@ void Coordinator::HaltIfRed() {
   pb::Event event;
   event.mutable_run_halted();
   Record(std::move(event));
-  for (auto& [id, launch] : launches_) launch.gang->Halt();
+  for (auto& [id, launch] : launches_) CarryOut(id, launch.gang.Halt());
 }
 
 void Coordinator::Lose(const pb::AgentLost& loss) {
@@ -122,7 +126,7 @@ void Coordinator::Lose(const pb::AgentLost& loss) {
   *event.mutable_agent_lost() = loss;
   Record(std::move(event));
   writer_.WriteReports();
-  for (auto& [id, launch] : launches_) launch.gang->LoseAgent(loss.agent());
+  for (auto& [id, launch] : launches_) CarryOut(id, launch.gang.OnAgentLost(loss.agent()));
   if (queue_ && !stopping_) queue_->LoseAgent(loss.agent());
 }
 
@@ -136,7 +140,7 @@ void Coordinator::Stop() {
   }
   writer_.WriteReports();
   spdlog::warn("interrupted");
-  for (auto& [id, launch] : launches_) launch.gang->CutShort();
+  for (auto& [id, launch] : launches_) CarryOut(id, launch.gang.CutShort());
 }
 
 }  // namespace rankwatch

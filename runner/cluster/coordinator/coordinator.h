@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <optional>
 
 #include "runner/cluster/jobs/gang.h"
@@ -30,10 +29,11 @@ class Coordinator {
  private:
   struct Launch {
     int ticket = 0;
-    std::unique_ptr<Gang> gang;
+    Gang gang;
   };
 
   void Record(pb::Event event);
+  void CarryOut(int gang, Gang::Actions actions);
   void Prepare();
   void RecordNodeFacts();
   void StartGang(JobQueue::Start start);

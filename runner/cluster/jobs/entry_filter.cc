@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runner/framework/framework.h"
 #include "runner/requirements/admission.h"
 #include "runner/waiver/test_filter.h"
 
@@ -22,7 +23,7 @@ Clearance EntryFilter::Clear(const pb::Entry& entry) const {
       .tests = std::move(admission.tests)};
   if (!clearance.excuse) clearance.excuse = admission.excuse;
   // A plain command is its own only test.
-  if (!clearance.excuse && entry.framework() == pb::Framework::command) {
+  if (!clearance.excuse && !FrameworkOf(entry).has_tests) {
     pb::Sieve own;
     own.mutable_excuses()->Add(clearance.tests.begin(), clearance.tests.end());
     clearance.excuse = TestFilter(own, entry).ExcuseOf(entry.name());

@@ -1,6 +1,6 @@
 #include "runner/cluster/jobs/gang.h"
 
-#include <spdlog/spdlog.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -8,135 +8,132 @@
 #include "runner/verdict/incidents/incident.h"
 
 namespace rankwatch {
-namespace {
 
-constexpr Nanos kWiringPatience = 120 * kSecond;
-constexpr Nanos kGrace = 400 * kMillisecond;  // For peers to show what a death does to them.
-constexpr Nanos kLookPatience = 120 * kSecond;
-
-}  // namespace
-
-Gang::Gang(int id, pb::WorkerSpec spec, Placement placement, const GangRecord& record,
-           Surroundings surroundings)
-    : id_(id),
-      spec_(std::move(spec)),
-      placement_(std::move(placement)),
-      record_(record),
-      around_(std::move(surroundings)),
-      deadline_(MonotonicNow() + kWiringPatience),
-      next_plumbing_(Ranks() + 1) {
+Gang::Actions Gang::Begin(Nanos now) {
+  now_ = now;
+  deadline_ = now + kWiringPatience;
   if (spec_.entry().wireup() == pb::Wireup::mpi) {
-    Start(next_plumbing_++, placement_[0].agent, WorldSpec(spec_, placement_, around_.agent_table));
+    actions_.log.emplace_back("starting mpirun, to make a world");
+    Start(next_plumbing_++, site_.ranks[0].agent, WorldSpec(spec_, site_));
   } else if (spec_.entry().wireup() == pb::Wireup::env) {
-    pb::Order order;
+    pb::Order& order = actions_.orders.emplace_back(site_.ranks[0].agent, pb::Order()).second;
     order.set_gang(id_);
     order.set_find_port(true);
-    around_.send(placement_[0].agent, order);
   } else {
     StartRanks(0);
   }
+  return TakeActions();
 }
 
-void Gang::Hear(const pb::Notice& notice) {
+Gang::Actions Gang::OnNotice(const pb::Notice& notice, Nanos now) {
+  now_ = now;
   if (notice.has_event() && living_.contains(notice.worker()))
     HearEvent(notice.worker(), notice.event());
-  if (state_ != State::kWiring) return;
+  if (state_ == State::kWiring) HearWiring(notice);
+  return TakeActions();
+}
+
+Gang::Actions Gang::OnTick(Nanos now) {
+  now_ = now;
+  if (!held_.empty() && state_ < State::kEnding) return {};
+  const bool ranks_live = !living_.empty() && living_.begin()->second.is_rank;
+  if (state_ == State::kWiring && now >= deadline_)
+    FailWiring("the gang's ranks were not wired up in time", "");
+  if (state_ == State::kRunning && Ranks() > 1) {
+    pb::Order order;
+    order.set_look(pb::Look::STUCK_CHECK);
+    for (const int worker : stuck_check_.Due(living_, now)) Order(worker, order);
+  }
+  if (state_ == State::kGrace && now >= deadline_) TakeLastLook();
+  if (state_ == State::kLooking && (now >= deadline_ || awaited_looks_.empty())) {
+    for (const int worker : awaited_looks_)
+      actions_.log.push_back(fmt::format("worker {} has not sent its stacks in time", worker));
+    TearDown();
+  }
+  if (state_ != State::kWiring && !ranks_live) Stop(StopReason::kRanksEnded);
+  if (state_ == State::kEnding && living_.empty() && (cut_short_ || now >= not_before_)) {
+    state_ = State::kEnded;
+    actions_.log.emplace_back("ended");
+    pb::Event event;
+    event.mutable_gang_ended()->set_cut_short(cut_short_);
+    Record(std::move(event));
+  }
+  return TakeActions();
+}
+
+Gang::Actions Gang::OnAgentLost(int agent) {
+  const size_t lost =
+      std::erase_if(living_, [&](const auto& worker) { return worker.second.agent == agent; });
+  const bool was_to_come = state_ == State::kWiring &&
+                           std::ranges::count(site_.ranks, agent, &GangSite::Rank::agent) > 0;
+  return lost > 0 || was_to_come ? CutShort() : Actions();
+}
+
+Gang::Actions Gang::CutShort() {
+  cut_short_ = true;
+  Stop(StopReason::kCutShort);
+  return TakeActions();
+}
+
+Gang::Actions Gang::Halt() { return state_ <= State::kRunning ? CutShort() : Actions(); }
+
+void Gang::HearWiring(const pb::Notice& notice) {
   if (notice.has_port()) StartRanks(notice.port());
-  if (notice.has_daemon_wanted()) StartDaemon(notice.daemon_wanted());
   if (notice.has_world_rank()) {
     identities_[notice.world_rank().rank()] = notice.world_rank();
     if (std::ssize(identities_) == Ranks()) StartRanks(0);
   }
+  if (!notice.has_daemon_wanted()) return;
+  const pb::DaemonWanted& wanted = notice.daemon_wanted();
+  const std::optional<int> agent = AgentOnHost(wanted.host(), site_);
+  if (!agent) return FailWiring("mpirun asked for an unknown host, " + wanted.host(), "");
+  Start(next_plumbing_++, *agent, DaemonSpec(spec_, wanted.shell_command()));
 }
 
-void Gang::Tick() {
-  if (!held_.empty() && state_ < State::kEnding) return;
-  const bool overdue = MonotonicNow() >= deadline_;
-  const bool ranks_live = !living_.empty() && living_.begin()->first <= Ranks();
-  if (state_ == State::kWiring && overdue)
-    FailWiring("the gang's ranks were not wired up in time", "");
-  if (state_ == State::kRunning && Ranks() > 1) CheckForStuckPeers();
-  if (state_ == State::kGrace && overdue) TakeLastLook();
-  if (state_ == State::kLooking && (overdue || awaited_looks_.empty())) TearDown();
-  if (state_ != State::kWiring && state_ < State::kEnding && !ranks_live) TearDown();
-  if (state_ == State::kEnding && living_.empty() &&
-      (cut_short_ || MonotonicNow() >= not_before_)) {
-    state_ = State::kEnded;
-    pb::Event event;
-    event.mutable_gang_ended()->set_cut_short(cut_short_);
-    Record(event);
-  }
-}
-
-void Gang::CutShort() {
-  cut_short_ = true;
-  if (state_ < State::kEnding) TearDown();
-}
-
-void Gang::Halt() {
-  if (state_ <= State::kRunning) CutShort();
-}
-
-void Gang::LoseAgent(int agent) {
-  const size_t lost =
-      std::erase_if(living_, [&](const auto& worker) { return worker.second == agent; });
-  const bool was_to_come =
-      state_ == State::kWiring && std::ranges::count(placement_, agent, &RankPlacement::agent) > 0;
-  if (lost > 0 || was_to_come) CutShort();
-}
-
-void Gang::Start(int worker, int agent, const pb::WorkerSpec& spec) {
-  living_[worker] = agent;
+void Gang::Start(int worker, int agent, pb::WorkerSpec spec) {
+  living_[worker] = {.agent = agent, .is_rank = worker <= Ranks()};
   pb::Order order;
-  *order.mutable_start() = spec;
+  *order.mutable_start() = std::move(spec);
   Order(worker, std::move(order));
 }
 
 void Gang::StartRanks(int port) {
   state_ = State::kRunning;
   for (int rank = 0; rank < Ranks(); ++rank) {
-    pb::WorkerSpec spec = RankSpec(spec_, placement_, rank, around_.agent_table, port);
+    pb::WorkerSpec spec = RankSpec(spec_, site_, rank, port);
     if (identities_.contains(rank)) *spec.mutable_wireup_env() = identities_.at(rank).env();
-    Start(rank + 1, placement_[rank].agent, spec);
+    Start(rank + 1, site_.ranks[rank].agent, std::move(spec));
   }
 }
 
-void Gang::StartDaemon(const pb::DaemonWanted& wanted) {
-  const std::optional<int> agent = AgentOnHost(wanted.host(), placement_, around_.agent_table);
-  if (!agent) return FailWiring("mpirun asked for an unknown host, " + wanted.host(), "");
-  Start(next_plumbing_++, *agent, DaemonSpec(spec_, wanted.shell_command()));
-}
-
-void Gang::Order(int worker, pb::Order order) const {
-  order.set_gang(id_);
-  order.set_worker(worker);
-  around_.send(living_.at(worker), order);
-}
-
-void Gang::Record(pb::Event event) const {
-  event.set_gang(id_);
-  around_.record(std::move(event));
+void Gang::FailWiring(const std::string& why, const std::string& output) {
+  pb::Event event;
+  event.set_worker(1);
+  event.mutable_worker_ended()->set_error("wireup: " + why);
+  event.mutable_worker_ended()->set_last_output(output);
+  Record(std::move(event));
+  Stop(StopReason::kWiringFailed);
 }
 
 void Gang::HearEvent(int worker, const pb::Event& event) {
   if (event.look().reason() == pb::Look::STUCK_CHECK) return HearStuckCheck(worker, event.look());
-  pb::Event stamped = event;
-  stamped.set_worker(worker);
-  Record(std::move(stamped));
+  Record(event);
+  actions_.events.back().set_worker(worker);
+  living_.at(worker).Note(event);
+  const std::optional<StopReason> reason =
+      ShouldStop(spec_.entry(), Ranks(), living_.at(worker), event);
 
   if (event.has_look() && event.look().reason() == pb::Look::BEFORE_TEARDOWN)
     awaited_looks_.erase(worker);
-  if (event.has_time_limit_passed() && state_ <= State::kGrace) TakeLastLook();
-  if (event.has_ending() && EndsWorker(event.ending())) {
-    // It may be the first sign that the whole job is being ended.
-    if (IsFromOutside(event.ending())) not_before_ = MonotonicNow() + kSecond;
-    if (Ranks() > 1) GiveGrace();
-  }
+  // It may be the first sign that the whole job is being ended.
+  if (event.has_ending() && IsFromOutside(event.ending()) && EndsWorker(event.ending()))
+    not_before_ = now_ + kSecond;
   if (event.test_failed().tests_size() == 1 || event.test_finished().tests_size() == 1)
-    stuck_check_.NoteLeft(worker, event.has_test_failed());
+    stuck_check_.NoteLeft(worker, event.has_test_failed(), now_);
   if (event.has_process_held()) HearHold(worker, event.process_held());
   if (event.has_at_gate()) at_gate_.insert(worker);
   if (event.has_worker_ended()) HearEnd(worker, event.worker_ended());
+  if (reason) Stop(*reason);
   if (event.has_at_gate() || event.has_worker_ended() || event.has_session_finished())
     OpenGateIfAllAreThere();
 }
@@ -155,33 +152,24 @@ void Gang::HearEnd(int worker, const pb::WorkerEnded& end) {
   living_.erase(worker);
   stuck_check_.NoteEnded(worker);
   awaited_looks_.erase(worker);
-  if (worker > Ranks()) {
-    if (state_ == State::kWiring) {
-      FailWiring((end.has_error() ? end.error() : "mpirun could not make a world for the gang") +
-                     "; `wireup: mpi` needs the mpirun of Open MPI 4.1 or 5 on the entry's PATH",
-                 end.last_output());
-    }
-    return;
-  }
-  const bool left_early =
-      spec_.entry().framework() != pb::Framework::command && !record_.Worker(worker).session_status;
-  if (end.has_error() || left_early) GiveGrace();
+  if (state_ != State::kWiring) return;
+  FailWiring((end.has_error() ? end.error() : "mpirun could not make a world for the gang") +
+                 "; `wireup: mpi` needs the mpirun of Open MPI 4.1 or 5 on the entry's PATH",
+             end.last_output());
 }
 
-void Gang::FailWiring(const std::string& why, const std::string& output) {
+void Gang::HearStuckCheck(int worker, const pb::Look& look) {
+  if (state_ != State::kRunning || !stuck_check_.Hear(worker, look, !held_.empty())) return;
   pb::Event event;
-  event.set_worker(1);
-  event.mutable_worker_ended()->set_error("wireup: " + why);
-  event.mutable_worker_ended()->set_last_output(output);
-  Record(event);
-  TearDown();
+  event.mutable_peers_stuck();
+  Record(std::move(event));
+  Stop(StopReason::kPeersStuck);
 }
 
 void Gang::OpenGateIfAllAreThere() {
   if (state_ != State::kRunning || at_gate_.empty()) return;
-  for (const auto& [worker, agent] : living_) {
-    if (worker <= Ranks() && !at_gate_.contains(worker) && !record_.Worker(worker).session_status)
-      return;
+  for (const auto& [number, worker] : living_) {
+    if (worker.is_rank && !at_gate_.contains(number) && !worker.session_finished) return;
   }
   pb::Order order;
   order.set_open_gate(true);
@@ -191,43 +179,51 @@ void Gang::OpenGateIfAllAreThere() {
   stuck_check_.NoteNextTest();
 }
 
-void Gang::CheckForStuckPeers() {
-  pb::Order order;
-  order.set_look(pb::Look::STUCK_CHECK);
-  for (const int worker : stuck_check_.Due(living_, record_)) Order(worker, order);
-}
-
-void Gang::HearStuckCheck(int worker, const pb::Look& look) {
-  if (state_ != State::kRunning || !stuck_check_.Hear(worker, look, !held_.empty())) return;
-  pb::Event event;
-  event.mutable_peers_stuck();
-  Record(event);
-  TakeLastLook();
-}
-
-void Gang::GiveGrace() {
-  if (state_ != State::kRunning) return;
+// A reason never takes the gang back to an earlier state.
+void Gang::Stop(StopReason reason) {
+  using Step = StopPolicy::Start;
+  const StopPolicy policy = PolicyOf(reason);
+  if (state_ >= State::kEnding || (policy.start == Step::kLook && state_ == State::kLooking) ||
+      (policy.start == Step::kGrace && state_ != State::kRunning)) {
+    return;
+  }
+  if (!reason_) reason_ = reason;
+  actions_.log.push_back(fmt::format("stopping, since {}", policy.phrase));
+  if (policy.start == Step::kLook) return TakeLastLook();
+  if (policy.start == Step::kTearDown) return TearDown();
   state_ = State::kGrace;
-  deadline_ = MonotonicNow() + kGrace;
+  deadline_ = now_ + kGrace;
 }
 
 void Gang::TakeLastLook() {
-  spdlog::info("gang {}: taking every stack", id_);
+  actions_.log.emplace_back("taking every stack");
   state_ = State::kLooking;
-  deadline_ = MonotonicNow() + kLookPatience;
+  deadline_ = now_ + kLookPatience;
   pb::Order order;
   order.set_look(pb::Look::BEFORE_TEARDOWN);
-  for (const auto& [worker, agent] : living_) {
-    awaited_looks_.insert(worker);
-    Order(worker, order);
+  for (const auto& [number, worker] : living_) {
+    awaited_looks_.insert(number);
+    Order(number, order);
   }
 }
 
 void Gang::TearDown() {
+  if (!living_.empty()) actions_.log.push_back(fmt::format("workers to end: {}", living_.size()));
   state_ = State::kEnding;
   pb::Order order;
   order.set_tear_down(true);
-  for (const auto& [worker, agent] : living_) Order(worker, order);
+  for (const auto& [number, worker] : living_) Order(number, order);
+}
+
+void Gang::Order(int worker, pb::Order order) {
+  order.set_gang(id_);
+  order.set_worker(worker);
+  actions_.orders.emplace_back(living_.at(worker).agent, std::move(order));
+}
+
+void Gang::Record(pb::Event event) {
+  event.set_gang(id_);
+  actions_.events.push_back(std::move(event));
 }
 
 }  // namespace rankwatch

@@ -31,7 +31,7 @@ std::vector<JobQueue::Start> JobQueue::TakeStarts() {
   // A round that starts queues the next, which may fit as well.
   for (std::vector<Grant> grants; !(grants = scheduler_.TakeGrants()).empty();) {
     for (Grant& grant : grants) {
-      const Job& job = jobs_.at(grant.ticket);
+      Job& job = jobs_.at(grant.ticket);
       const pb::Entry& entry = job.Entry();
       if (job.Round() > 0 && !job.Started()) {
         if (!rounds_.MayStart(entry.name(), job.Round())) {
@@ -42,7 +42,7 @@ std::vector<JobQueue::Start> JobQueue::TakeStarts() {
         Add(entry, 0, job.Round() + 1);
       }
       pb::WorkerSpec& spec =
-          starts.emplace_back(grant.ticket, job.NextLaunch(), std::move(grant.placement))
+          starts.emplace_back(grant.ticket, job.TakeLaunch(), std::move(grant.placement))
               .launch.spec;
       *spec.mutable_sieve() = entry_filter_.FilterRulesFor(clearances_.at(entry.name()));
       if (!TestFilter(spec.sieve(), entry).IsOpen()) spec.clear_unfiltered();

@@ -9,8 +9,8 @@ constexpr Nanos kCheckEvery = kSecond;
 
 }  // namespace
 
-void StuckCheck::NoteLeft(int worker, bool failed) {
-  if (left_.empty()) next_ = MonotonicNow() + kCheckEvery;
+void StuckCheck::NoteLeft(int worker, bool failed, Nanos now) {
+  if (left_.empty()) next_ = now + kCheckEvery;
   left_.insert(worker);
   some_failed_ = some_failed_ || failed;
 }
@@ -21,17 +21,15 @@ void StuckCheck::NoteNextTest() {
   all_stuck_ = false;
 }
 
-std::vector<int> StuckCheck::Due(const std::map<int, int>& living, const GangRecord& gang) {
-  if (left_.empty() || !awaited_.empty() || MonotonicNow() < next_) return {};
-  next_ = MonotonicNow() + kCheckEvery;
+std::vector<int> StuckCheck::Due(const LivingWorkers& living, Nanos now) {
+  if (left_.empty() || !awaited_.empty() || now < next_) return {};
+  next_ = now + kCheckEvery;
   all_stuck_ = true;
   std::vector<int> due;
-  for (const auto& [worker, agent] : living) {
-    const WorkerRecord& rank = gang.Worker(worker);
+  for (const auto& [number, worker] : living) {
     // Without tracing a look stops the process with a signal, which a healthy test must be spared.
-    if (!some_failed_ && rank.start.tier() != pb::Tier::trace) return {};
-    if (worker <= gang.start.ranks() && !left_.contains(worker) && !rank.running.empty())
-      due.push_back(worker);
+    if (!some_failed_ && !worker.traced) return {};
+    if (worker.is_rank && !left_.contains(number) && !worker.running.empty()) due.push_back(number);
   }
   awaited_.insert(due.begin(), due.end());
   return due;

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <map>
 #include <set>
 #include <vector>
 
+#include "runner/cluster/jobs/living_worker.h"
 #include "runner/os/clock.h"
-#include "runner/verdict/record/gang_record.h"
 
 namespace rankwatch {
 
@@ -13,12 +12,12 @@ namespace rankwatch {
 // all stuck in communication. It looks at them once a second.
 class StuckCheck {
  public:
-  void NoteLeft(int worker, bool failed);
+  void NoteLeft(int worker, bool failed, Nanos now);
   void NoteEnded(int worker) { awaited_.erase(worker); }
   void NoteNextTest();
 
-  // The workers to order a STUCK_CHECK look of now; mostly none. `living` is by worker.
-  std::vector<int> Due(const std::map<int, int>& living, const GangRecord& gang);
+  // The workers to order a STUCK_CHECK look of now; mostly none.
+  std::vector<int> Due(const LivingWorkers& living, Nanos now);
 
   // Takes such a look. True once all that were asked are stuck; never while `any_held` for a
   // debugger.

@@ -5,22 +5,14 @@
 
 #include <vector>
 
-#include "runner/os/process/program.h"
-
 namespace rankwatch {
 namespace {
 
-const std::string& HostOf(const RankPlacement& rank, const AgentTable& agent_table) {
-  return agent_table.Hello(rank.agent).host();
-}
-
 // Each host with its number of ranks, in the order of the ranks.
-std::vector<std::pair<std::string, int>> HostsOf(const Placement& placement,
-                                                 const AgentTable& agent_table) {
+std::vector<std::pair<std::string, int>> HostsOf(const GangSite& site) {
   std::vector<std::pair<std::string, int>> hosts;
-  for (const RankPlacement& rank : placement) {
-    if (hosts.empty() || hosts.back().first != HostOf(rank, agent_table))
-      hosts.emplace_back(HostOf(rank, agent_table), 0);
+  for (const GangSite::Rank& rank : site.ranks) {
+    if (hosts.empty() || hosts.back().first != rank.host) hosts.emplace_back(rank.host, 0);
     ++hosts.back().second;
   }
   return hosts;
@@ -44,53 +36,54 @@ pb::WorkerSpec PlumbingSpec(const pb::WorkerSpec& gang_spec,
 
 }  // namespace
 
-pb::WorkerSpec RankSpec(const pb::WorkerSpec& gang_spec, const Placement& placement, int rank,
-                        const AgentTable& agent_table, int port) {
+pb::WorkerSpec RankSpec(const pb::WorkerSpec& gang_spec, const GangSite& site, int rank, int port) {
   pb::WorkerSpec spec = gang_spec;
   spec.set_rank(rank);
   // A lone rank waits too where there are several agents, so that no kill can lose a result.
-  spec.set_in_step(gang_spec.in_step() || placement.size() > 1 || agent_table.Size() > 1);
+  spec.set_in_step(gang_spec.in_step() || site.ranks.size() > 1 || site.run_has_several_agents);
   int local_rank = 0;
   int local_size = 0;
-  for (int other = 0; other < std::ssize(placement); ++other) {
-    if (HostOf(placement[other], agent_table) != HostOf(placement[rank], agent_table)) continue;
+  for (int other = 0; other < std::ssize(site.ranks); ++other) {
+    if (site.ranks[other].host != site.ranks[rank].host) continue;
     local_rank += static_cast<int>(other < rank);
     ++local_size;
     // Ranks that know of each other pick their device by their local rank, as under torchrun.
     if (other == rank || gang_spec.entry().wireup() != pb::Wireup::none) {
-      spec.mutable_gpus()->Add(placement[other].gpus.begin(), placement[other].gpus.end());
+      spec.mutable_gpus()->Add(site.ranks[other].gpus.begin(), site.ranks[other].gpus.end());
     }
   }
   if (gang_spec.entry().wireup() != pb::Wireup::env) return spec;
   auto& variables = *spec.mutable_wireup_env();
   variables["RANK"] = std::to_string(rank);
-  variables["WORLD_SIZE"] = std::to_string(placement.size());
+  variables["WORLD_SIZE"] = std::to_string(site.ranks.size());
   variables["LOCAL_RANK"] = std::to_string(local_rank);
   variables["LOCAL_WORLD_SIZE"] = std::to_string(local_size);
   variables["MASTER_PORT"] = std::to_string(port);
   if (!gang_spec.entry().env().contains("MASTER_ADDR")) {
-    variables["MASTER_ADDR"] = local_size == std::ssize(placement)
-                                   ? "127.0.0.1"
-                                   : agent_table.Hello(placement[0].agent).address();
+    variables["MASTER_ADDR"] =
+        local_size == std::ssize(site.ranks) ? "127.0.0.1" : site.ranks[0].address;
   }
   return spec;
 }
 
-pb::WorkerSpec WorldSpec(const pb::WorkerSpec& gang_spec, const Placement& placement,
-                         const AgentTable& agent_table) {
-  std::vector<std::string> command = {
-      "mpirun", "--allow-run-as-root",           "--oversubscribe", "--bind-to", "none",
-      "-n",     std::to_string(placement.size())};
-  if (const auto hosts = HostsOf(placement, agent_table); hosts.size() > 1) {
+pb::WorkerSpec WorldSpec(const pb::WorkerSpec& gang_spec, const GangSite& site) {
+  std::vector<std::string> command = {"mpirun",
+                                      "--allow-run-as-root",
+                                      "--oversubscribe",
+                                      "--bind-to",
+                                      "none",
+                                      "-n",
+                                      std::to_string(site.ranks.size())};
+  if (const auto hosts = HostsOf(site); hosts.size() > 1) {
     std::vector<std::string> slots;
     slots.reserve(hosts.size());
     for (const auto& [host, ranks] : hosts) slots.push_back(fmt::format("{}:{}", host, ranks));
-    command.insert(command.end(),
-                   {"--map-by", "slot", "-H", fmt::format("{}", fmt::join(slots, ",")), "--mca",
-                    "plm_rsh_no_tree_spawn", "1", "--mca", "plm_rsh_agent",
-                    OwnProgram().string() + " relay-daemon"});
+    command.insert(
+        command.end(),
+        {"--map-by", "slot", "-H", fmt::format("{}", fmt::join(slots, ",")), "--mca",
+         "plm_rsh_no_tree_spawn", "1", "--mca", "plm_rsh_agent", site.program + " relay-daemon"});
   }
-  command.insert(command.end(), {"env", OwnProgram(), "mpi-stub"});
+  command.insert(command.end(), {"env", site.program, "mpi-stub"});
   return PlumbingSpec(gang_spec, command);
 }
 
@@ -98,10 +91,9 @@ pb::WorkerSpec DaemonSpec(const pb::WorkerSpec& gang_spec, const std::string& sh
   return PlumbingSpec(gang_spec, {"/bin/sh", "-c", shell_command});
 }
 
-std::optional<int> AgentOnHost(const std::string& name, const Placement& placement,
-                               const AgentTable& agent_table) {
-  for (const RankPlacement& rank : placement) {
-    const std::string& host = HostOf(rank, agent_table);
+std::optional<int> AgentOnHost(const std::string& name, const GangSite& site) {
+  for (const GangSite::Rank& rank : site.ranks) {
+    const std::string& host = rank.host;
     if (host == name || host.starts_with(name + ".")) return rank.agent;
   }
   return std::nullopt;

@@ -6,12 +6,12 @@
 
 #include <cstdlib>
 
-#include "runner/spawn/exit_status.h"
-#include "runner/cluster/link/mpi/module.h"
+#include "runner/cluster/link/mpi_module.h"
 #include "runner/os/host_name.h"
 #include "runner/os/proc.h"
 #include "runner/os/process/program.h"
 #include "runner/os/signals.h"
+#include "runner/spawn/exit_status.h"
 #include "runner/text/input_error.h"
 
 namespace rankwatch {

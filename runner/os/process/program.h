@@ -1,4 +1,4 @@
-// Finding and running other programs.
+// Finding other programs.
 #pragma once
 
 #include <filesystem>
@@ -6,8 +6,6 @@
 #include <string>
 #include <string_view>
 #include <vector>
-
-#include "runner/os/clock.h"
 
 namespace rankwatch {
 
@@ -25,9 +23,5 @@ std::optional<std::filesystem::path> ProgramNamed(std::string_view word);
 
 // `words` as execve wants them. They must outlive the result.
 std::vector<char*> PointersTo(std::vector<std::string>& words);
-
-// The standard output of a command that succeeds within `patience`. One that takes longer is killed
-// and not waited for, since it may be blocked in the kernel: the caller must reap strangers.
-std::optional<std::string> OutputOf(std::vector<std::string> command, Nanos patience);
 
 }  // namespace rankwatch

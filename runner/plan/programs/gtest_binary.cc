@@ -1,73 +1,24 @@
 #include "runner/plan/programs/gtest_binary.h"
 
-#include <elf.h>
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <cstring>
 #include <string_view>
 #include <vector>
 
+#include "runner/os/elf_image.h"
+
 namespace rankwatch {
 namespace {
 
 constexpr size_t kSearchedAtEachEnd = size_t{32} << 20;
 
-// A file's bytes, mapped read-only. None when it cannot be mapped.
-class MappedFile {
- public:
-  explicit MappedFile(const std::filesystem::path& path) {
-    std::error_code error;
-    const size_t size = std::filesystem::file_size(path, error);
-    const int descriptor = error ? -1 : open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) return;
-    start_ = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    close(descriptor);
-    if (start_ != MAP_FAILED) bytes_ = {static_cast<const char*>(start_), size};
-  }
-  MappedFile(const MappedFile&) = delete;
-  MappedFile& operator=(const MappedFile&) = delete;
-  ~MappedFile() {
-    if (start_ != MAP_FAILED) munmap(start_, bytes_.size());
-  }
-
-  [[nodiscard]] std::string_view bytes() const { return bytes_; }
-
- private:
-  void* start_ = MAP_FAILED;
-  std::string_view bytes_;
-};
-
-// As much of the range as `bytes` has.
-std::string_view Slice(std::string_view bytes, size_t offset, size_t size) {
-  return bytes.substr(std::min(offset, bytes.size()), size);
-}
-
-// Zero where it lies past the end.
-template <typename Record>
-Record RecordAt(std::string_view bytes, size_t offset) {
-  Record record{};
-  Slice(bytes, offset, sizeof(record)).copy(reinterpret_cast<char*>(&record), sizeof(record));
-  return record;
-}
-
 // The first few sections whose names start with `prefix`. mold keeps strings in .rodata.str.
-std::vector<std::string_view> Sections(std::string_view elf, std::string_view prefix) {
+std::vector<std::string_view> SectionsNamed(const ElfImage& elf, std::string_view prefix) {
   constexpr size_t kMost = 16;
-  const auto header = RecordAt<Elf64_Ehdr>(elf, 0);
-  const auto section_at = [&](size_t index) {
-    return RecordAt<Elf64_Shdr>(elf, header.e_shoff + (index * sizeof(Elf64_Shdr)));
-  };
-  const Elf64_Shdr names = section_at(header.e_shstrndx);
   std::vector<std::string_view> found;
-  for (size_t index = 0; index < header.e_shnum && found.size() < kMost; ++index) {
-    const Elf64_Shdr section = section_at(index);
-    if (Slice(elf, names.sh_offset + section.sh_name, prefix.size()) == prefix) {
-      found.push_back(Slice(elf, section.sh_offset, section.sh_size));
-    }
+  for (const ElfImage::Section& section : elf.Sections()) {
+    if (section.name.starts_with(prefix) && found.size() < kMost) found.push_back(section.bytes);
   }
   return found;
 }
@@ -92,10 +43,10 @@ bool ImportsGtest(std::string_view dynamic_strings) {
 }
 
 // The text is looked for in two halves, so that no binary holds it whole for holding this code.
-bool HoldsConstant(std::string_view elf, std::string_view head, std::string_view tail) {
-  return std::ranges::any_of(Sections(elf, ".rodata"), [&](std::string_view constants) {
+bool HoldsConstant(const ElfImage& elf, std::string_view head, std::string_view tail) {
+  return std::ranges::any_of(SectionsNamed(elf, ".rodata"), [&](std::string_view constants) {
     const auto holds = [&](size_t offset) {
-      return Holds(Slice(constants, offset, kSearchedAtEachEnd), head, tail);
+      return Holds(constants.substr(offset, kSearchedAtEachEnd), head, tail);
     };
     return holds(0) ||
            (constants.size() > kSearchedAtEachEnd && holds(constants.size() - kSearchedAtEachEnd));
@@ -105,16 +56,13 @@ bool HoldsConstant(std::string_view elf, std::string_view head, std::string_view
 }  // namespace
 
 bool IsGtestBinary(const std::filesystem::path& program) {
-  const MappedFile file(program);
-  const std::string_view elf = file.bytes();
-  if (!elf.starts_with(ELFMAG) || RecordAt<char>(elf, EI_CLASS) != ELFCLASS64) return false;
-  return std::ranges::any_of(Sections(elf, ".dynstr"), ImportsGtest) ||
+  const ElfImage elf(program);
+  return std::ranges::any_of(SectionsNamed(elf, ".dynstr"), ImportsGtest) ||
          HoldsConstant(elf, "This program contains tests ", "written using Google Test");
 }
 
 bool HasGtestListener(const std::filesystem::path& gtest_binary) {
-  return HoldsConstant(MappedFile(gtest_binary).bytes(), "rankwatch GoogleTest listener, ",
-                       "protocol 1");
+  return HoldsConstant(ElfImage(gtest_binary), "rankwatch GoogleTest listener, ", "protocol 1");
 }
 
 }  // namespace rankwatch

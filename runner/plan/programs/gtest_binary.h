@@ -4,7 +4,7 @@
 
 namespace rankwatch {
 
-// Whether `program` is a 64-bit ELF file that holds GoogleTest or takes it from a shared library.
+// Whether `program` is an ELF file that holds GoogleTest or takes it from a shared library.
 // It is never run. Only its string sections are read, and of a huge one only the ends, so the
 // answer is quick whatever its size. False for a file that cannot be read.
 bool IsGtestBinary(const std::filesystem::path& program);

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "proto/plan.pb.h"
-#include "runner/plan/suite/plan_options.h"
 #include "runner/plan/programs/program_search.h"
+#include "runner/plan/suite/plan_options.h"
 
 namespace rankwatch {
 

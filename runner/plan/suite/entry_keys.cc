@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "runner/plan/input/bounds.h"
+#include "runner/plan/input/quantities.h"
 #include "runner/plan/suite/command_key.h"
 #include "runner/plan/suite/env_keys.h"
-#include "runner/plan/input/quantities.h"
 #include "runner/plan/suite/requirements.h"
 #include "runner/text/quoting.h"
 #include "runner/text/suggestion.h"

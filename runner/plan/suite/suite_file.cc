@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "runner/plan/input/bounds.h"
+#include "runner/plan/input/shell_words.h"
+#include "runner/plan/programs/program_search.h"
 #include "runner/plan/suite/entry_keys.h"
 #include "runner/plan/suite/log_patterns.h"
-#include "runner/plan/programs/program_search.h"
-#include "runner/plan/input/shell_words.h"
 #include "runner/plan/suite/waiver_file.h"
 #include "runner/plan/yaml/yaml_file.h"
 #include "runner/text/phrases.h"

@@ -8,9 +8,8 @@
 
 #include "runner/report/blocks/consequence_lines.h"
 #include "runner/report/blocks/core_block.h"
-#include "runner/report/blocks/gpu_lines.h"
+#include "runner/report/sections/section_list.h"
 #include "runner/report/text/printable.h"
-#include "runner/report/blocks/recorded_lines.h"
 #include "runner/report/text/stack_text.h"
 #include "runner/text/phrases.h"
 
@@ -108,6 +107,12 @@ void AddRecurrence(Block& block, const Recurrence& recurrence, Heading heading, 
   const Lines evidence(finding.evidence().begin(), finding.evidence().end());
   const std::string evidence_line = Joined(evidence, "; ");
   const auto& warnings = finding.core().warnings();
+  const std::vector<Section> sections = SectionsOf(finding, detail);
+  const auto add_sections = [&](bool after_stacks) {
+    for (const Section& section : sections) {
+      if (section.after_stacks == after_stacks) AddSection(block, section, detail);
+    }
+  };
 
   block.Title(heading, SubjectOf(finding));
   block.Paragraph(finding.summary());
@@ -119,13 +124,11 @@ void AddRecurrence(Block& block, const Recurrence& recurrence, Heading heading, 
                                kBriefOtherTests));
   block.Row("evidence", FitsInRow(evidence_line) ? evidence_line : bounded(evidence));
   block.Row("kernel", finding.kernel());
-  AddNcclRows(block, finding, detail);
-  block.Row("gpu memory", GpuMemoryText(finding, detail));
-  AddKvRows(block, finding, detail);
+  add_sections(false);
   block.Row("where", WhereText(finding.where()));
   block.Row("sent by", SenderText(finding));
   block.Row("stacks", bounded(GroupLines(finding)));
-  AddCollectiveRows(block, finding, detail);
+  add_sections(true);
   block.Row("then", bounded(ConsequenceLines(finding, detail)));
   block.Row("warning", bounded({warnings.begin(), warnings.end()}));
   block.Row("output", full ? finding.last_output() : LastLines(finding.last_output(), kBriefLines));

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "proto/report.pb.h"
-#include "runner/report/text/block.h"
 #include "runner/report/model/recurrence.h"
+#include "runner/report/text/block.h"
 
 namespace rankwatch {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runner/report/model/recurrence.h"
 #include "runner/report/text/block.h"
 #include "runner/report/text/printable.h"
-#include "runner/report/model/recurrence.h"
 #include "runner/report/text/wording.h"
 #include "runner/text/counted.h"
 

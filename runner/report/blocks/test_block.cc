@@ -6,9 +6,9 @@
 #include <ranges>
 #include <vector>
 
-#include "runner/report/blocks/gpu_lines.h"
-#include "runner/report/text/printable.h"
 #include "runner/report/model/test_outcome.h"
+#include "runner/report/sections/nccl_sections.h"
+#include "runner/report/text/printable.h"
 #include "runner/text/phrases.h"
 
 namespace rankwatch {
@@ -99,7 +99,8 @@ void AddTest(Block& block, const pb::TestResult& test, Detail detail) {
   block.Row("failed", FailedText(test));
   AddWaiverRows(block, test);
   block.Row("tries", full ? TriesText(test) : FirstLines(TriesText(test), kTryLines));
-  AddNcclRows(block, test, detail);
+  AddSection(block, NcclSectionOfTest(test), detail);
+  AddSection(block, LibrariesSectionOfTest(test, detail), detail);
   if (full) {
     block.Row("entry", test.entry());
     block.Row("file", test.file());

@@ -7,8 +7,8 @@
 #include <map>
 #include <set>
 
-#include "runner/report/text/block.h"
 #include "runner/report/comparison/wording.h"
+#include "runner/report/text/block.h"
 #include "runner/report/text/printable.h"
 #include "runner/report/text/stack_text.h"
 #include "runner/report/text/wording.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "proto/causes.h"
 #include "runner/report/model/attribution.h"
 #include "runner/report/model/test_outcome.h"
 
@@ -90,8 +91,7 @@ void Standings::Add(const pb::Report& report) {
     }
   }
   for (const pb::Finding* finding : attribution.loose()) {
-    const bool from_outside =
-        finding->cause() == pb::Cause::launcher_kill || finding->cause() == pb::Cause::lost_agent;
+    const bool from_outside = InfoOf(finding->cause()).kind == CauseInfo::Kind::kEndOfRun;
     if (finding->severity() == pb::Severity::error && !from_outside) loose_.push_back(finding);
   }
   for (const pb::Finding& finding : report.findings()) {

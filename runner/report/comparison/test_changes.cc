@@ -7,8 +7,8 @@
 #include <unordered_set>
 
 #include "runner/report/comparison/test_pairs.h"
-#include "runner/report/text/printable.h"
 #include "runner/report/model/test_outcome.h"
+#include "runner/report/text/printable.h"
 #include "runner/report/text/wording.h"
 
 namespace rankwatch {

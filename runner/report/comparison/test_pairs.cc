@@ -5,8 +5,8 @@
 #include <set>
 #include <unordered_map>
 
-#include "runner/report/text/printable.h"
 #include "runner/report/model/test_outcome.h"
+#include "runner/report/text/printable.h"
 
 namespace rankwatch {
 namespace {

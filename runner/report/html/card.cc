@@ -7,15 +7,15 @@
 #include <ranges>
 #include <vector>
 
+#include "proto/causes.h"
 #include "runner/report/blocks/consequence_lines.h"
-#include "runner/report/blocks/gpu_lines.h"
+#include "runner/report/blocks/rates_table.h"
 #include "runner/report/html/curves.h"
 #include "runner/report/html/evidence.h"
 #include "runner/report/html/processes.h"
 #include "runner/report/html/wording.h"
+#include "runner/report/sections/section_list.h"
 #include "runner/report/text/printable.h"
-#include "runner/report/blocks/rates_table.h"
-#include "runner/report/blocks/recorded_lines.h"
 #include "runner/report/text/wording.h"
 #include "runner/stack/frames.h"
 #include "runner/text/counted.h"
@@ -54,7 +54,7 @@ void AddCardHeader(Element card, const pb::Finding& finding, int position, Headi
   constexpr size_t kLongestFunction = 60;
   const Element header = card.Add("header");
   const Element title = header.Add("h3");
-  title.Word("span", "", CauseTitle(finding.cause()));
+  title.Word("span", "", InfoOf(finding.cause()).title);
   if (const std::string function = GuiltyFunction(finding); !function.empty())
     title.Word("span", "place", "in " + Headline(function, kLongestFunction));
   if (!finding.signal().empty()) title.Word("span", "tag", finding.signal());
@@ -71,25 +71,14 @@ void AddCardHeader(Element card, const pb::Finding& finding, int position, Headi
 }
 
 // Nothing for no lines.
-void AddLinesTerm(Element facts, std::string_view term, auto&& lines) {
-  constexpr int kMostInSight = 8;
+void AddLinesTerm(Element facts, std::string_view term, auto&& lines, int in_sight = 8) {
   if (std::ranges::empty(lines)) return;
   const Element definition = facts.Term(term);
   const Element list = definition.Add("ul");
-  for (const std::string& line : lines | std::views::take(kMostInSight)) list.Add("li", "", line);
-  if (std::ssize(lines) <= kMostInSight) return;
-  definition.Fold(fmt::format("{} more", std::ssize(lines) - kMostInSight))
-      .Add("pre", "", fmt::to_string(fmt::join(lines | std::views::drop(kMostInSight), "\n")));
-}
-
-void AddKvTerm(Element facts, const pb::Finding& finding) {
-  constexpr int kMostInSight = 3;
-  if (finding.kv_allocations().empty()) return;
-  const Element list = facts.Term("KV cache").Add("ul", "allocations");
-  for (const pb::KvAllocation& allocation :
-       finding.kv_allocations() | std::views::reverse | std::views::take(kMostInSight)) {
-    list.Add("li", "", AllocationLine(allocation, finding));
-  }
+  for (const std::string& line : lines | std::views::take(in_sight)) list.Add("li", "", line);
+  if (std::ssize(lines) <= in_sight) return;
+  definition.Fold(fmt::format("{} more", std::ssize(lines) - in_sight))
+      .Add("pre", "", fmt::to_string(fmt::join(lines | std::views::drop(in_sight), "\n")));
 }
 
 void AddRateTerm(Element facts, const pb::Report& report, const pb::Finding& finding) {
@@ -113,13 +102,10 @@ void AddCardFacts(Element facts, const pb::Report& report, const pb::Finding& fi
         finding.sender_where());
   }
   AddLinesTerm(facts, "Evidence", finding.evidence());
-  AddKvTerm(facts, finding);
-  if (!finding.nccl_warnings().empty())
-    facts.Term("NCCL").Add("pre", "", NcclWarningsText(finding.nccl_warnings()));
-  if (!finding.gpu_memory().empty())
-    facts.Term("GPU memory").Add("p", "lines", GpuMemoryText(finding, Detail::kBrief));
-  if (finding.cause() == pb::Cause::nccl_error || finding.cause() == pb::Cause::gpu_fault)
-    AddLinesTerm(facts, "Loaded", LibraryLines(finding.libraries()));
+  for (const Section& section : SectionsOf(finding, Detail::kBrief)) {
+    if (!section.title.empty())
+      AddLinesTerm(facts, section.title, section.rows, static_cast<int>(section.brief_rows));
+  }
   AddLinesTerm(facts, "Then", MergedConsequences(finding));
   AddLinesTerm(facts, "Inside", finding.outer_tests() | std::views::reverse);
   AddLinesTerm(facts, "Warnings", finding.core().warnings());

@@ -2,8 +2,8 @@
 
 #include "proto/report.pb.h"
 #include "proto/timeline.pb.h"
-#include "runner/report/text/block.h"
 #include "runner/report/html/element.h"
+#include "runner/report/text/block.h"
 
 namespace rankwatch {
 

@@ -37,7 +37,7 @@ Element Element::Term(std::string_view term, std::string_view text) const {
   return Add("dd", "", text);
 }
 
-Element Element::Table(std::initializer_list<std::string_view> columns) const {
+Element Element::Table(const std::vector<std::string_view>& columns) const {
   const Element table = Add("div", "wide").Add("table");
   const Element head = table.Add("thead").Add("tr");
   for (const std::string_view column : columns) head.Add("th", "", column);

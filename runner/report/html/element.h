@@ -4,6 +4,7 @@
 #include <pugixml.hpp>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace rankwatch {
 
@@ -29,7 +30,7 @@ class Element {
   Element Term(std::string_view term, std::string_view text = "") const;
 
   // A table with its head. Returns its body.
-  Element Table(std::initializer_list<std::string_view> columns) const;
+  Element Table(const std::vector<std::string_view>& columns) const;
 
   // Of a table's body. Returns the row.
   Element Row(std::initializer_list<std::string_view> cells) const;

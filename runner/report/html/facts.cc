@@ -12,6 +12,7 @@
 
 #include "runner/report/html/evidence.h"
 #include "runner/report/html/wording.h"
+#include "runner/report/sections/nccl_sections.h"
 #include "runner/report/text/wording.h"
 #include "runner/text/counted.h"
 #include "runner/text/fact_names.h"
@@ -83,8 +84,8 @@ void AddRunFacts(Element main, const pb::Report& report) {
     std::set<std::string> names;
     for (const pb::Library& library : report.libraries())
       names.insert(library.name() + (library.version().empty() ? "" : " " + library.version()));
-    AddLibraryTable(folds.Fold("Libraries", fmt::to_string(fmt::join(names, ", "))),
-                    report.libraries());
+    AddTable(folds.Fold("Libraries", fmt::to_string(fmt::join(names, ", "))),
+             LibraryTable(report.libraries()));
   }
   AddWaiverFold(folds, report);
 }

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "proto/causes.h"
 #include "runner/report/html/card.h"
 #include "runner/report/html/wording.h"
 #include "runner/report/model/recurrence.h"
@@ -32,7 +33,7 @@ void AddOverview(Element section, const pb::Report& report, const std::vector<Re
     const Element link = list.Add("li", ToneClass(HeadingOf(bug.First()).tone))
                              .Add("a")
                              .Set("href", "#" + FindingAnchor(PositionIn(report, &bug.First())));
-    link.Word("strong", "", CauseTitle(bug.First().cause()));
+    link.Word("strong", "", InfoOf(bug.First().cause()).title);
     link.Word("code", "", SubjectOf(bug.First()));
     link.Add("span", "quiet", SeenPhrase(bug));
   }

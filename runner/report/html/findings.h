@@ -2,8 +2,8 @@
 
 #include "proto/report.pb.h"
 #include "proto/timeline.pb.h"
-#include "runner/report/model/attribution.h"
 #include "runner/report/html/element.h"
+#include "runner/report/model/attribution.h"
 
 namespace rankwatch {
 

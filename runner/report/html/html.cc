@@ -5,12 +5,12 @@
 #include <pugixml.hpp>
 #include <string_view>
 
-#include "runner/report/model/attribution.h"
 #include "runner/report/html/element.h"
 #include "runner/report/html/facts.h"
 #include "runner/report/html/findings.h"
 #include "runner/report/html/outcomes.h"
 #include "runner/report/html/page_data.h"
+#include "runner/report/model/attribution.h"
 
 namespace rankwatch {
 namespace {

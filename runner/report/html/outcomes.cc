@@ -8,12 +8,12 @@
 #include <ranges>
 #include <vector>
 
-#include "runner/report/blocks/gpu_lines.h"
-#include "runner/report/html/wording.h"
-#include "runner/report/text/printable.h"
 #include "runner/report/blocks/rates_table.h"
+#include "runner/report/html/wording.h"
 #include "runner/report/model/recurrence.h"
 #include "runner/report/model/test_outcome.h"
+#include "runner/report/sections/nccl_sections.h"
+#include "runner/report/text/printable.h"
 #include "runner/report/text/wording.h"
 #include "runner/text/counted.h"
 #include "runner/text/phrases.h"
@@ -126,7 +126,8 @@ void AddPlainFailures(Element main, const pb::Report& report, const Attribution&
     card.Add("pre", "", FirstLines(test->message(), kMostMessageLines));
     if (!test->nccl_warnings().empty()) {
       card.Add("h4", "", "NCCL warnings");
-      card.Add("pre", "", FirstLines(NcclWarningsText(test->nccl_warnings()), kMostMessageLines));
+      card.Add("pre", "",
+               FirstLines(Joined(NcclSectionOfTest(*test).rows, "\n"), kMostMessageLines));
     }
     const Element folds = card.Add("div", "folds");
     if (!test->details().empty())

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "proto/report.pb.h"
-#include "runner/report/model/attribution.h"
 #include "runner/report/html/element.h"
+#include "runner/report/model/attribution.h"
 
 namespace rankwatch {
 

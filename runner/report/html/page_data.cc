@@ -9,10 +9,11 @@
 #include <unordered_map>
 #include <vector>
 
-#include "runner/report/blocks/gpu_lines.h"
+#include "proto/causes.h"
 #include "runner/report/html/script_json.h"
 #include "runner/report/html/wording.h"
 #include "runner/report/model/test_outcome.h"
+#include "runner/report/sections/nccl_sections.h"
 #include "runner/report/text/wording.h"
 #include "runner/text/phrases.h"
 #include "runner/text/utf8.h"
@@ -75,8 +76,8 @@ std::vector<int> TestPassages(const pb::TestResult& test, TextPool& pool) {
         attempt.message() + "\n" + attempt.details());
     add("Its output", attempt.output());
   }
-  add("NCCL warnings", NcclWarningsText(test.nccl_warnings()));
-  add("Libraries", Joined(LibraryLines(test.libraries()), "\n"));
+  add("NCCL warnings", Joined(NcclSectionOfTest(test).rows, "\n"));
+  add("Libraries", Joined(LibrariesSectionOfTest(test, Detail::kFull).rows, "\n"));
   return passages;
 }
 
@@ -132,7 +133,7 @@ void WriteGangData(ScriptJson& json, const pb::Timeline::Gang& gang, TextPool& p
 
 void WriteFindingData(ScriptJson& json, const pb::Finding& finding,
                       const pb::Timeline::Setting& setting, TextPool& pool) {
-  json.Key("title").Value(pool.Add(CauseTitle(finding.cause())));
+  json.Key("title").Value(pool.Add(InfoOf(finding.cause()).title));
   json.Key("summary").Value(pool.Add(finding.summary()));
   json.Key("subject").Value(pool.Add(SubjectOf(finding)));
   json.Key("signature").Value(pool.Add(finding.signature()));

@@ -16,18 +16,11 @@ inline constexpr std::array kWorstOutcomeFirst = {
     pb::Outcome::not_run, pb::Outcome::waived,    pb::Outcome::skipped, pb::Outcome::passed};
 static_assert(kWorstOutcomeFirst.size() == pb::Outcome::Value_ARRAYSIZE);
 
-// "Segmentation fault", "Out of host memory".
-std::string_view CauseTitle(pb::Cause::Value cause);
-
 // The class in page/base.css.
 std::string_view ToneClass(Tone tone);
 
 // The id of a finding's card, from its position in the report.
 std::string FindingAnchor(int position);
-
-// "NCCL 2.28.9 /usr/lib/libnccl.so.2" for each.
-std::vector<std::string> LibraryLines(
-    const google::protobuf::RepeatedPtrField<pb::Library>& libraries);
 
 // "12 more are in report.json."
 std::string LeftOutPhrase(size_t count);

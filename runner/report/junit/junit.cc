@@ -5,12 +5,12 @@
 #include <map>
 #include <vector>
 
-#include "runner/report/model/attribution.h"
-#include "runner/report/text/block.h"
+#include "runner/report/blocks/rates_table.h"
 #include "runner/report/junit/junit_case.h"
 #include "runner/report/junit/junit_document.h"
-#include "runner/report/blocks/rates_table.h"
+#include "runner/report/model/attribution.h"
 #include "runner/report/model/recurrence.h"
+#include "runner/report/text/block.h"
 
 namespace rankwatch {
 namespace {

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <vector>
 
-#include "runner/report/text/block.h"
+#include "proto/causes.h"
 #include "runner/report/blocks/finding_block.h"
-#include "runner/report/blocks/gpu_lines.h"
-#include "runner/report/text/stack_text.h"
 #include "runner/report/model/test_outcome.h"
+#include "runner/report/sections/nccl_sections.h"
+#include "runner/report/text/block.h"
+#include "runner/report/text/stack_text.h"
 
 namespace rankwatch {
 namespace {
@@ -35,7 +36,8 @@ std::vector<JunitCase::Rerun> TakeReruns(const pb::TestResult& test,
   std::vector<JunitCase::Rerun> reruns;
   for (int number = FirstAttemptNumber(test); const pb::Attempt& attempt : test.attempts()) {
     const auto own = std::ranges::stable_partition(findings, [&](const pb::Finding* finding) {
-      return finding->attempt() != number || finding->cause() == pb::Cause::leaked_process;
+      return finding->attempt() != number ||
+             InfoOf(finding->cause()).kind == CauseInfo::Kind::kLeak;
     });
     const bool failed = attempt.outcome() == pb::Outcome::failed;
     reruns.push_back(
@@ -68,7 +70,8 @@ void ExplainRedCase(const pb::TestResult& test, Attribution::Findings errors,
   const bool has_more = errors.empty() || !test.nccl_warnings().empty();
   if (!has_more || std::ranges::any_of(errors, has_warnings)) return;
   Block block(Style{});
-  AddNcclRows(block, test, Detail::kBrief);
+  AddSection(block, NcclSectionOfTest(test), Detail::kBrief);
+  AddSection(block, LibrariesSectionOfTest(test, Detail::kBrief), Detail::kBrief);
   test_case.text = JunitParagraphs(test_case.text, block.text());
 }
 

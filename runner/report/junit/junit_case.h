@@ -4,8 +4,8 @@
 #include <string>
 
 #include "proto/report.pb.h"
-#include "runner/report/model/attribution.h"
 #include "runner/report/junit/junit_document.h"
+#include "runner/report/model/attribution.h"
 
 namespace rankwatch {
 

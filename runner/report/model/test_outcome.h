@@ -1,6 +1,7 @@
 // What follows from a test's outcome and its tries.
 #pragma once
 
+#include "proto/causes.h"
 #include "proto/report.pb.h"
 #include "proto/results.h"
 
@@ -29,7 +30,7 @@ inline int FirstAttemptNumber(const pb::TestResult& test) {
 // Whether the finding is why a try of the `flaky` test was red. It is then a warning.
 inline bool IsOfRedTry(const pb::Finding& finding, const pb::TestResult& test) {
   return test.outcome() == pb::Outcome::flaky && finding.attempt() < test.attempts_size() &&
-         finding.cause() != pb::Cause::leaked_process;
+         InfoOf(finding.cause()).kind != CauseInfo::Kind::kLeak;
 }
 
 }  // namespace rankwatch

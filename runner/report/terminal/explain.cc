@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <vector>
 
-#include "runner/report/model/attribution.h"
-#include "runner/report/text/block.h"
 #include "runner/report/blocks/core_block.h"
 #include "runner/report/blocks/finding_block.h"
-#include "runner/report/model/recurrence.h"
-#include "runner/report/terminal/terminal.h"
 #include "runner/report/blocks/test_block.h"
+#include "runner/report/model/attribution.h"
+#include "runner/report/model/recurrence.h"
 #include "runner/report/model/test_lookup.h"
 #include "runner/report/model/test_outcome.h"
+#include "runner/report/terminal/terminal.h"
+#include "runner/report/text/block.h"
 
 namespace rankwatch {
 

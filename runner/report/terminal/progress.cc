@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "runner/report/text/printable.h"
-#include "runner/report/terminal/terminal.h"
 #include "runner/report/model/test_outcome.h"
+#include "runner/report/terminal/terminal.h"
+#include "runner/report/text/printable.h"
 #include "runner/report/text/wording.h"
 #include "runner/text/utf8.h"
 

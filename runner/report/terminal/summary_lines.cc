@@ -10,12 +10,12 @@
 #include <utility>
 #include <vector>
 
-#include "runner/report/model/attribution.h"
-#include "runner/report/text/block.h"
 #include "runner/report/blocks/rates_table.h"
-#include "runner/report/model/recurrence.h"
 #include "runner/report/blocks/test_block.h"
+#include "runner/report/model/attribution.h"
+#include "runner/report/model/recurrence.h"
 #include "runner/report/model/test_outcome.h"
+#include "runner/report/text/block.h"
 #include "runner/text/counted.h"
 
 namespace rankwatch {

@@ -5,12 +5,12 @@
 #include <map>
 #include <vector>
 
-#include "runner/report/text/block.h"
 #include "runner/report/blocks/finding_block.h"
-#include "runner/report/text/printable.h"
-#include "runner/report/terminal/summary_lines.h"
 #include "runner/report/blocks/test_block.h"
 #include "runner/report/model/test_outcome.h"
+#include "runner/report/terminal/summary_lines.h"
+#include "runner/report/text/block.h"
+#include "runner/report/text/printable.h"
 #include "runner/text/counted.h"
 #include "runner/text/phrases.h"
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "proto/causes.h"
 #include "runner/text/phrases.h"
 
 namespace rankwatch {
@@ -35,26 +36,7 @@ Heading HeadingOf(const pb::Finding& finding) {
   if (finding.severity() == pb::Severity::warning) {
     return {finding.has_waiver() ? "WAIVED" : "WARNING", Tone::kWarning};
   }
-  switch (finding.cause()) {
-    case pb::Cause::hang:
-      return {"TIMED OUT", Tone::kBad};
-    case pb::Cause::rank_failed:
-      return {"FAILED", Tone::kBad};
-    case pb::Cause::launcher_kill:
-    case pb::Cause::lost_agent:
-      return {"INTERRUPTED", Tone::kBad};
-    // These can end in a failure, a death or a hang.
-    case pb::Cause::collective_mismatch:
-      return {"MISMATCH", Tone::kBad};
-    case pb::Cause::gpu_fault:
-      return {"GPU FAULT", Tone::kBad};
-    case pb::Cause::gpu_oom:
-      return {"GPU OOM", Tone::kBad};
-    case pb::Cause::nccl_error:
-      return {"NCCL ERROR", Tone::kBad};
-    default:
-      return {"CRASHED", Tone::kBad};
-  }
+  return {InfoOf(finding.cause()).heading, Tone::kBad};
 }
 
 std::string OutcomePhrase(pb::Outcome::Value outcome) {

@@ -71,18 +71,18 @@ void AddPeers(const GangRecord& gang, const Chain& chain, const HangSnapshot& sn
   const TestRecord* test = chain.root.Tests().empty() ? nullptr : gang.Test(chain.root.Tests()[0]);
   for (const auto& [worker, record] : gang.workers) {
     if (record.start.wireup() || (worker == chain.root.worker && !chain.root.IsHang())) continue;
-    const std::optional<ThreadView> thread_view = snapshot.TestThread(worker, record.start.pid());
+    const std::optional<ThreadView> seen = snapshot.TestThread(worker, record.start.pid());
     pb::Process unseen;
     unseen.set_pid(record.start.pid());
-    const pb::Process& process = thread_view ? thread_view->process_view->process : unseen;
+    const pb::Process& process = seen ? seen->owner->process : unseen;
     if (test && test->failures.contains(worker) && worker != chain.root.worker) {
       const pb::Event& failure = *test->failures.at(worker);
       const std::string& message = failure.test_failed().message();
       collector.Add(
           worker, process, "failed", ": " + FirstLineOf(message),
           failure.time_ns() >= chain.root.time ? std::optional(failure.time_ns()) : std::nullopt);
-    } else if (thread_view && chain.EndsWorker() && !record.running.empty()) {
-      collector.Add(worker, process, "was ended while waiting", In(thread_view->summary->place));
+    } else if (seen && chain.EndsWorker() && !record.running.empty()) {
+      collector.Add(worker, process, "was ended while waiting", In(seen->summary->place));
     }
   }
 }
@@ -112,10 +112,10 @@ std::vector<pb::Consequence> ConsequencesOf(const GangRecord& gang, const Chain&
     if (!later.IsHang()) {
       collector.Add(later.worker, later.process, later.diagnosis.predicate,
                     In(PlaceOf(later.Thread())), later.time);
-    } else if (const std::optional<ThreadView> thread_view =
+    } else if (const std::optional<ThreadView> seen =
                    snapshot.TestThread(later.worker, later.process.pid())) {
-      collector.Add(later.worker, thread_view->process_view->process, "hung",
-                    In(thread_view->summary->place) + " until the time limit");
+      collector.Add(later.worker, seen->owner->process, "hung",
+                    In(seen->summary->place) + " until the time limit");
     }
   }
   AddOwnRanks(gang, chain, collector);

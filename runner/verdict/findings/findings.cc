@@ -3,21 +3,27 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "runner/text/phrases.h"
-#include "runner/verdict/findings/consequences.h"
 #include "runner/verdict/causes/core_summary.h"
-#include "runner/verdict/gpu/gpu_evidence.h"
-#include "runner/verdict/collectives/kv_allocations.h"
-#include "runner/verdict/findings/mismatch_findings.h"
 #include "runner/verdict/causes/place.h"
+#include "runner/verdict/findings/consequences.h"
+#include "runner/verdict/findings/mismatch_findings.h"
 #include "runner/verdict/findings/recorded_evidence.h"
 #include "runner/verdict/findings/reproduce.h"
+#include "runner/verdict/gpu/gpu_evidence.h"
+#include "runner/verdict/gpu/nccl_evidence.h"
 #include "runner/verdict/incidents/signature.h"
 
 namespace rankwatch {
 namespace {
+
+// Each adds what one source knows of a root cause to its finding. Their lines come in this order.
+constexpr std::array kEvidence = {
+    AddKvAllocations, AddGpuFault, AddNcclEvidence, AddGpuMemory, AddAbsences, AddTraces,
+};
 
 template <typename T>
 void Assign(google::protobuf::RepeatedPtrField<T>* field, const std::vector<T>& values) {
@@ -81,13 +87,11 @@ Judgement JudgeChain(const GangRecord& gang, const Chain& chain, Harm harm) {
       finding.mutable_where(),
       WhereOf(root.Thread(), root.ending && root.ending->signal().origin() == pb::Signal::FAULT));
   finding.set_last_output(root.last_output);
-  Assign(finding.mutable_kv_allocations(), KvAllocationsBefore(gang, root));
+
   Assign(finding.mutable_consequences(), ConsequencesOf(gang, chain));
   Assign(finding.mutable_stacks(), root.stacks);
   finding.set_signature(SignatureOf(root));
-  AddGpuEvidence(gang, root, finding);
-  AddAbsences(gang, root, finding);
-  AddTraces(gang, root, finding);
+  for (const auto add : kEvidence) add(gang, root, finding);
   if (root.ending) finding.set_memory_limit_bytes(root.ending->oom().limit_bytes());
   if (root.ending && !root.IsHang()) AddDeath(root, finding);
   const bool hung_on_a_gpu = root.outcome == pb::Outcome::timed_out && root.tid != 0;

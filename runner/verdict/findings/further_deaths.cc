@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "proto/causes.h"
 #include "runner/stack/frames.h"
 #include "runner/verdict/findings/causality.h"
 #include "runner/verdict/incidents/signature.h"
@@ -13,8 +14,7 @@ bool MayBeABugOfItsOwn(const Incident& later) {
   if (!later.ending || later.IsHang() || CommunicationEntry(later.Thread().native_stack()))
     return false;
   const pb::Cause::Value cause = later.diagnosis.cause;
-  const bool by_another = cause == pb::Cause::parent_death_signal ||
-                          cause == pb::Cause::broken_pipe || cause == pb::Cause::mpi_abort ||
+  const bool by_another = InfoOf(cause).provoked_by_peers == CauseInfo::Provoked::kAlways ||
                           (cause == pb::Cause::killed &&
                            later.ending->signal().sender().relation() != pb::Sender::SELF);
   return !by_another && (later.process.has_rank() ||

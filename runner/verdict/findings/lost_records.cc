@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "proto/causes.h"
 #include "runner/text/phrases.h"
 
 namespace rankwatch {
@@ -41,7 +42,7 @@ void NoteLostRecords(const GangRecord& gang, std::vector<Judgement>& judgements)
 
 void NoteLostRecordsOfRun(pb::Report& report) {
   for (pb::Finding& finding : *report.mutable_findings()) {
-    if (finding.cause() == pb::Cause::launcher_kill || finding.cause() == pb::Cause::lost_agent)
+    if (InfoOf(finding.cause()).kind == CauseInfo::Kind::kEndOfRun)
       PutFirst("records of this run may be lost, so the cause is uncertain", finding);
   }
 }

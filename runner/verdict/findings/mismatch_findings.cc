@@ -61,9 +61,9 @@ Incident IncidentOfMismatch(const GangRecord& gang, const Mismatch& mismatch,
     incident.process = effect->process;
     incident.tid = effect->tid;
     incident.last_output = effect->last_output;
-  } else if (const ProcessView* process_view = snapshot.Find(subject.worker, subject.pid)) {
-    incident.process = snapshot.Snapshot(*process_view);
-    incident.tid = HangSnapshot::MainThread(*process_view).thread->tid();
+  } else if (const ProcessView* view = snapshot.Find(subject.worker, subject.pid)) {
+    incident.process = snapshot.WithStacks(*view);
+    incident.tid = HangSnapshot::MainThread(*view).thread->tid();
     incident.last_output = snapshot.OutputOf(subject.worker);
   }
   *incident.process.mutable_whereabouts() =

@@ -7,6 +7,11 @@
 
 namespace rankwatch {
 
+void AddKvAllocations(const GangRecord& gang, const Incident& root, pb::Finding& finding) {
+  const std::vector<pb::KvAllocation> allocations = KvAllocationsBefore(gang, root);
+  finding.mutable_kv_allocations()->Assign(allocations.begin(), allocations.end());
+}
+
 void AddAbsences(const GangRecord& gang, const Incident& root, pb::Finding& finding) {
   const std::vector<Communicator> communicators = CommunicatorsOf(gang, &root);
   int room = 3;

@@ -5,6 +5,9 @@
 
 namespace rankwatch {
 
+// The last KV-cache allocations, from the log too.
+void AddKvAllocations(const GangRecord& gang, const Incident& root, pb::Finding& finding);
+
 // The collectives that its process never arrived at; for a hang, those that any rank did not.
 void AddAbsences(const GangRecord& gang, const Incident& root, pb::Finding& finding);
 

@@ -8,6 +8,7 @@
 #include <map>
 #include <vector>
 
+#include "runner/framework/framework.h"
 #include "runner/text/phrases.h"
 #include "runner/text/secret_mark.h"
 #include "runner/text/utf8.h"
@@ -16,28 +17,6 @@ namespace rankwatch {
 namespace {
 
 using Words = std::vector<std::string>;
-
-void SingleOutPytest(Words& command, const pb::Entry& entry, const pb::SessionStarted& session,
-                     const std::string& test) {
-  if (entry.wrapped() && entry.pytest_word() == 0) return;
-  // Ids of installed packages are no paths.
-  if (std::ranges::count(command, "--pyargs") > 0) {
-    const std::string address = test.substr(0, test.find('['));
-    const size_t scope = address.rfind("::");
-    if (scope != std::string::npos)
-      command.insert(command.end(), {"-k", address.substr(scope + 2)});
-    return;
-  }
-  for (const std::string& argument : session.arguments()) {
-    // pytest's own word, and those before it, stay.
-    const auto first =
-        command.rend() - std::clamp<std::int64_t>(entry.pytest_word() + 1L, 0, std::ssize(command));
-    const auto word = std::find(command.rbegin(), first, argument);
-    if (word != first) command.erase(std::next(word).base());
-  }
-  const std::string root = session.root().substr(0, session.root().find("::"));
-  command.push_back(root.empty() || root == "." ? test : root + "/" + test);
-}
 
 Words OptionsOf(const pb::RunStarted& run, const pb::Entry& entry) {
   Words words = {run.exec_ranks() > 0 ? "exec" : "run"};
@@ -92,13 +71,7 @@ std::string ReproduceCommand(const pb::RunStarted& run, const pb::Entry& entry,
                              const pb::SessionStarted& session, const std::string& test) {
   if (entry.command().empty()) return "";
   Words command(entry.command().begin(), entry.command().end());
-  if (!test.empty() && entry.framework() == pb::Framework::pytest)
-    SingleOutPytest(command, entry, session, test);
-  if (!test.empty() && entry.framework() == pb::Framework::gtest) {
-    std::erase_if(command,
-                  [](const std::string& word) { return word.starts_with("--gtest_filter="); });
-    command.push_back("--gtest_filter=" + test);
-  }
+  if (!test.empty()) FrameworkOf(entry).single_out(entry, session, test, command);
   return ValidText(MarksAsVariables(ChangeOfFolder(run, entry) + ProgramFor(entry) + " " +
                                     ShellLine(OptionsOf(run, entry)) + " " + ShellLine(command)));
 }

@@ -5,52 +5,28 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "runner/text/phrases.h"
 #include "runner/verdict/gpu/gpu_faults.h"
-#include "runner/verdict/gpu/nccl_warnings.h"
 
 namespace rankwatch {
-namespace {
 
-// Once an inner test is red, those that were not have nothing to do with it.
-std::set<std::string> UnconcernedInnerTests(const GangRecord& gang, const std::string& id) {
-  std::set<std::string> green;
-  bool any_red = false;
-  for (const pb::Event* event : gang.evidence.During(id)) {
-    const pb::TestFinished& finished = event->test_finished();
-    const pb::Whereabouts& died = event->ending().process().whereabouts();
-    any_red = any_red || (died.tests_size() > 1 && died.in_session());
-    if (finished.tests_size() != 2) continue;
-    any_red = any_red || finished.result() == pb::TestFinished::FAILED;
-    if (finished.result() != pb::TestFinished::FAILED) green.insert(finished.tests(1));
-  }
-  return any_red ? green : std::set<std::string>();
-}
-
-void AddLibrary(const pb::Library& library, auto& record) {
-  if (!library.path().empty() &&
-      std::ranges::count(record.libraries(), library.path(), &pb::Library::path) == 0) {
-    *record.add_libraries() = library;
+void NoteEarlierGpuFault(const std::vector<Judgement>& judgements, pb::TestResult& result) {
+  for (const Judgement& judgement : judgements) {
+    if (!judgement.later_failures.contains(result.id())) continue;
+    result.set_message(fmt::format("{}\nThis follows from the GPU fault {}.", result.message(),
+                                   judgement.test.empty() ? "before it" : "in " + judgement.test));
   }
 }
 
-// The first is as a rule the cause of the rest.
-void AddNcclLine(pb::Finding& finding) {
-  const auto& warnings = finding.nccl_warnings();
-  if (warnings.empty()) return;
-  const auto own = std::ranges::find_if(warnings, [&](const pb::NcclWarning& warning) {
-    return warning.pid() == finding.pid() && warning.host() == finding.host();
-  });
-  const pb::NcclWarning& warning = own == warnings.end() ? warnings[0] : *own;
-  const pb::Library& library = warning.library();
-  finding.add_evidence(fmt::format(
-      "NCCL{}{} had warned{}: {}", library.version().empty() ? "" : " " + library.version(),
-      library.path().empty() ? "" : " (" + library.path() + ")",
-      own == warnings.end() ? fmt::format(" in pid {} of rank {}", warning.pid(), warning.rank())
-                            : "",
-      warning.text()));
+void AddGpuFault(const GangRecord& gang, const Incident& root, pb::Finding& finding) {
+  finding.set_kernel(root.kernel);
+  if (finding.rank() == kUnknownRank) {
+    finding.set_summary(fmt::format("one of {} on {} {}",
+                                    RanksPhrase(RanksOnGpusOf(gang, root.worker)), finding.host(),
+                                    root.diagnosis.predicate));
+    finding.add_evidence("NVML's pids are not those of this namespace, so the rank is not known");
+  }
 }
 
 // Of each process and GPU, the history that was recorded soonest after the incident.
@@ -95,45 +71,6 @@ void AddGpuMemory(const GangRecord& gang, const Incident& root, pb::Finding& fin
                                    BytesPhrase(fullest->history().rbegin()->process_bytes()),
                                    fullest->pid() == 0 ? "processes that NVML could not name"
                                                        : fmt::format("pid {}", fullest->pid())));
-}
-
-}  // namespace
-
-void AddGpuEvidence(const GangRecord& gang, const std::vector<Judgement>& judgements,
-                    pb::TestResult& result) {
-  pb::Whereabouts where;
-  where.add_tests(result.id());
-  *result.mutable_nccl_warnings() =
-      NcclWarningsAt(gang, where, UnconcernedInnerTests(gang, result.id()));
-  for (const pb::NcclWarning& warning : result.nccl_warnings())
-    AddLibrary(warning.library(), result);
-  const bool in_collection = result.phase() == pb::Phase::collection;
-  for (const pb::Event* event : gang.evidence.During(in_collection ? "" : result.id()))
-    AddLibrary(event->library_loaded().library(), result);
-  for (const Judgement& judgement : judgements) {
-    if (!judgement.later_failures.contains(result.id())) continue;
-    result.set_message(fmt::format("{}\nThis follows from the GPU fault {}.", result.message(),
-                                   judgement.test.empty() ? "before it" : "in " + judgement.test));
-  }
-}
-
-void AddGpuEvidence(const GangRecord& gang, const Incident& root, pb::Finding& finding) {
-  finding.set_kernel(root.kernel);
-  if (finding.rank() == kUnknownRank) {
-    finding.set_summary(fmt::format("one of {} on {} {}",
-                                    RanksPhrase(RanksOnGpusOf(gang, root.worker)), finding.host(),
-                                    root.diagnosis.predicate));
-    finding.add_evidence("NVML's pids are not those of this namespace, so the rank is not known");
-  }
-  *finding.mutable_nccl_warnings() = NcclWarningsAt(gang, root.process.whereabouts());
-  for (const pb::Event& event : gang.evidence) {
-    if (event.worker() == root.worker && event.library_loaded().pid() == root.process.pid())
-      AddLibrary(event.library_loaded().library(), finding);
-  }
-  for (const pb::NcclWarning& warning : finding.nccl_warnings())
-    AddLibrary(warning.library(), finding);
-  AddNcclLine(finding);
-  AddGpuMemory(gang, root, finding);
 }
 
 std::vector<std::string> GpuNotes(const GangRecord& gang) {

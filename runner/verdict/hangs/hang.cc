@@ -10,7 +10,7 @@
 #include "runner/text/phrases.h"
 #include "runner/verdict/causes/place.h"
 #include "runner/verdict/collectives/absence.h"
-#include "runner/verdict/hangs/blame.h"
+#include "runner/verdict/hangs/wait_graph_builder.h"
 
 namespace rankwatch {
 namespace {
@@ -150,6 +150,7 @@ void ExplainHang(const GangRecord& gang, Incident& hang) {
   const TestRecord* test = hang.Tests().empty() ? nullptr : gang.Test(hang.Tests()[0]);
   const std::int64_t since = test ? test->started : 0;
   const HangSnapshot snapshot(gang, hang.time, since);
+  const WaitGraph waits = BuildWaitGraph(snapshot);
   std::vector<ThreadView> ranks;
   std::vector<ThreadView> awaited;  // By those still in the test.
   std::vector<int> unseen;          // Ranks whose stacks are lost.
@@ -162,7 +163,7 @@ void ExplainHang(const GangRecord& gang, Incident& hang) {
     if (gang.start.ranks() > 1) ranks.push_back(*start);
     const bool has_left = record.at_gate || (test && test->results.contains(worker));
     if (worker == hang.worker || !hang.ends_worker || !has_left)
-      awaited.push_back(FollowWaits(snapshot, *start));
+      awaited.push_back(waits.Blame(*start));
   }
   const int missing = hang.ends_worker ? MissingWorker(gang, test) : 0;
   const bool all_wait =
@@ -182,7 +183,7 @@ void ExplainHang(const GangRecord& gang, Incident& hang) {
   } else if (!awaited.empty()) {
     const std::optional<ThreadView> late =
         absent ? snapshot.TestThread(absent->worker, absent->pid) : std::nullopt;
-    const ThreadView blamed = late ? FollowWaits(snapshot, *late) : OddOneOut(awaited);
+    const ThreadView blamed = late ? waits.Blame(*late) : OddOneOut(awaited);
     hang.diagnosis.cause = pb::Cause::hang;
     hang.stacks = snapshot.Merge(blamed, ranks);
     BlameThread(snapshot, blamed, hang);

@@ -62,16 +62,26 @@ HangSnapshot::HangSnapshot(const GangRecord& gang, std::int64_t time, std::int64
     if (!best || std::abs(event.time_ns() - time) < std::abs(best->time_ns() - time)) best = &event;
   }
   for (const auto& [worker, event] : nearest) {
-    for (const pb::Process& process : event->look().processes()) Add(gang, worker, process);
+    const int rank = gang.Worker(worker).start.rank();
+    for (const pb::Process& process : event->look().processes()) Add(worker, rank, process);
     outputs_[worker] =
         event->has_look() ? event->look().last_output() : event->ending().last_output();
     if (!event->has_ending()) continue;
     // The timer's thread is not part of the hang.
     const pb::Ending& ending = event->ending();
-    Add(gang, worker, ending.process(), ending.tid() == ending.process().pid() ? 0 : ending.tid());
-    for (const pb::Process& process : ending.survivors()) Add(gang, worker, process);
+    Add(worker, rank, ending.process(), ending.tid() == ending.process().pid() ? 0 : ending.tid());
+    for (const pb::Process& process : ending.survivors()) Add(worker, rank, process);
   }
   if (!processes_.empty()) AddRecordedRanks(gang);
+  ListRankedProcesses();
+}
+
+HangSnapshot::HangSnapshot(const pb::Look& look) {
+  for (const pb::Process& process : look.processes()) Add(0, 0, process);
+  ListRankedProcesses();
+}
+
+void HangSnapshot::ListRankedProcesses() {
   for (const ProcessView& view : processes_) {
     if (view.process.has_rank()) ranked_.push_back(&view);
   }
@@ -92,10 +102,9 @@ void HangSnapshot::AddRecordedRanks(const GangRecord& gang) {
   }
 }
 
-void HangSnapshot::Add(const GangRecord& gang, int worker, const pb::Process& process,
-                       int without_thread) {
-  ProcessView& view =
-      processes_.emplace_back(ProcessView{worker, gang.RankOf(worker, process), process});
+void HangSnapshot::Add(int worker, int rank, const pb::Process& process, int without_thread) {
+  ProcessView& view = processes_.emplace_back(
+      ProcessView{worker, process.has_rank() ? process.rank() : rank, process});
   by_worker_[worker].push_back(&view);
   auto& threads = *view.process.mutable_threads();
   if (without_thread != 0) {

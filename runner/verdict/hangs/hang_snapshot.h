@@ -1,4 +1,4 @@
-// The processes of a gang at the moment of a hang, and the thread that the others wait for.
+// The processes of a gang at the moment of a hang.
 #pragma once
 
 #include <cstdint>
@@ -35,9 +35,12 @@ class HangSnapshot {
  public:
   // Of each worker, the stacks that were taken nearest to `time`, and not before `since`.
   HangSnapshot(const GangRecord& gang, std::int64_t time, std::int64_t since);
+  // Of one look at one worker, whose threads hold their own stacks. Its number and its rank are 0.
+  explicit HangSnapshot(const pb::Look& look);
   HangSnapshot(const HangSnapshot&) = delete;
   HangSnapshot& operator=(const HangSnapshot&) = delete;
 
+  const std::deque<ProcessView>& Processes() const { return processes_; }
   const std::vector<const ProcessView*>& ProcessesOf(int worker) const;
   // Those that have a rank of their own.
   const std::vector<const ProcessView*>& RankedProcesses() const { return ranked_; }
@@ -58,7 +61,8 @@ class HangSnapshot {
                                     const std::vector<ThreadView>& ranks) const;
 
  private:
-  void Add(const GangRecord& gang, int worker, const pb::Process& process, int without_thread = 0);
+  void ListRankedProcesses();
+  void Add(int worker, int rank, const pb::Process& process, int without_thread = 0);
   // Ranks that a test forked have no rank in their environment, but have one in their recorder.
   void AddRecordedRanks(const GangRecord& gang);
 

@@ -22,6 +22,8 @@ struct StackSummary {
 // The summaries of one gang's threads, whether those hold their stacks or only a key to them.
 class StackSummaries {
  public:
+  // For threads that hold their own stacks.
+  StackSummaries() = default;
   // `gang` must outlive this.
   explicit StackSummaries(const GangRecord& gang);
 

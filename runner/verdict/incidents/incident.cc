@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "proto/causes.h"
 #include "runner/stack/frames.h"
 #include "runner/text/phrases.h"
 
@@ -127,24 +128,12 @@ std::vector<Incident> IncidentsOf(const GangRecord& gang) {
 }
 
 bool IsReaction(const Incident& incident) {
-  switch (incident.diagnosis.cause) {
-    case pb::Cause::segfault:
-    case pb::Cause::bus_error:
-      return CommunicationEntry(incident.Thread().native_stack()).has_value();
-    case pb::Cause::stack_overflow:
-    case pb::Cause::illegal_instruction:
-    case pb::Cause::arithmetic_error:
-    case pb::Cause::host_oom:
-    case pb::Cause::resource_limit:
-    case pb::Cause::loader_error:
-    case pb::Cause::gpu_fault:
-    case pb::Cause::gpu_oom:
-      return false;
-    case pb::Cause::unknown:
-      return incident.diagnosis.mark != "SIGSEGV";
-    default:
-      return true;
-  }
+  const Diagnosis& diagnosis = incident.diagnosis;
+  if (diagnosis.cause == pb::Cause::unknown && diagnosis.mark == "SIGSEGV") return false;
+  const CauseInfo::Provoked provoked = InfoOf(diagnosis.cause).provoked_by_peers;
+  if (provoked == CauseInfo::Provoked::kInCommunication)
+    return CommunicationEntry(incident.Thread().native_stack()).has_value();
+  return provoked != CauseInfo::Provoked::kNever;
 }
 
 pb::Outcome::Value OutcomeAsRoot(const Incident& incident) {

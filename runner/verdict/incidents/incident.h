@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "proto/causes.h"
 #include "runner/verdict/causes/diagnosis.h"
 #include "runner/verdict/record/gang_record.h"
 
@@ -28,16 +29,15 @@ struct Incident {
   const TestChain& Tests() const { return process.whereabouts().tests(); }
   const pb::Thread& Thread() const { return ThreadOf(process, tid); }
   bool IsHang() const {
-    return diagnosis.cause == pb::Cause::hang || diagnosis.cause == pb::Cause::rank_failed ||
-           diagnosis.cause == pb::Cause::collective_mismatch || outcome == pb::Outcome::timed_out;
+    return InfoOf(diagnosis.cause).kind == CauseInfo::Kind::kHang ||
+           outcome == pb::Outcome::timed_out;
   }
 };
 
 // Oldest first. Those that an interruption or a lost agent brought about are left out.
 std::vector<Incident> IncidentsOf(const GangRecord& gang);
 
-// Whether a death of this kind is one that others provoke: peers abort, exit, hang and are killed,
-// but they do not as a rule divide by zero.
+// Whether it is of a kind that the deaths of others provoke.
 bool IsReaction(const Incident& incident);
 
 // What its test gets if it is the root cause.

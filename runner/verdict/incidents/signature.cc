@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "proto/causes.h"
 #include "runner/stack/frames.h"
 #include "runner/text/checksum.h"
 #include "runner/text/phrases.h"
@@ -56,25 +57,21 @@ std::string PlacePart(const Incident& incident) {
   // The host meets a kernel's fault wherever it next asks.
   if (!incident.kernel.empty()) return incident.kernel;
   const bool hung_on_a_gpu = incident.outcome == pb::Outcome::timed_out;
-  switch (hung_on_a_gpu ? pb::Cause::hang : incident.diagnosis.cause) {
-    case pb::Cause::stack_overflow:
+  switch (InfoOf(hung_on_a_gpu ? pb::Cause::hang : incident.diagnosis.cause).signature_from) {
+    case CauseInfo::SignatureFrom::kRecursion:
       if (std::string names = Recursion(thread.native_stack()); !names.empty()) return names;
       return PythonPart(thread.python_stack());
-    case pb::Cause::killed:
+    case CauseInfo::SignatureFrom::kSender:
       if (sender.relation() == pb::Sender::SELF) break;
       // The victim was anywhere. The bug is the sender's.
       return NativePart(sender.native_stack(), false) + PythonPart(sender.python_stack()) +
              std::string(sender.command().empty() ? "" : BaseName(sender.command(0)));
-    case pb::Cause::hang:
-    case pb::Cause::mpi_abort:
-    case pb::Cause::host_oom:
-    case pb::Cause::resource_limit:
-    case pb::Cause::parent_death_signal: {
+    case CauseInfo::SignatureFrom::kWaitSite: {
       const bool moving =
           thread.wait().kind() == pb::Wait::RUNNING || CommunicationEntry(thread.native_stack());
       return NativePart(thread.native_stack(), moving) + PythonPart(thread.python_stack());
     }
-    default:
+    case CauseInfo::SignatureFrom::kCrashSite:
       break;
   }
   const std::string native = NativePart(thread.native_stack(), false);

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <set>
 
+#include "proto/causes.h"
+
 namespace rankwatch {
 namespace {
 
@@ -23,7 +25,7 @@ struct RateTally {
 };
 
 bool TellsOfFailure(const Judgement& judgement) {
-  return judgement.finding.cause() != pb::Cause::leaked_process;
+  return InfoOf(judgement.finding.cause()).kind != CauseInfo::Kind::kLeak;
 }
 
 }  // namespace

@@ -6,8 +6,9 @@
 #include <algorithm>
 
 #include "runner/verdict/findings/further_deaths.h"
-#include "runner/verdict/gpu/gpu_evidence.h"
 #include "runner/verdict/findings/lost_records.h"
+#include "runner/verdict/gpu/gpu_evidence.h"
+#include "runner/verdict/gpu/nccl_evidence.h"
 #include "runner/verdict/results/tolerance.h"
 #include "runner/verdict/results/worker_ends.h"
 
@@ -84,7 +85,10 @@ pb::TestResult ResultOf(const std::string& id, const GangRecord& gang,
   const auto red = std::ranges::find_if(judgements, [&](const Judgement& judgement) {
     return judgement.test == id && judgement.outcome != pb::Outcome::not_run;
   });
-  if (red != judgements.end() || IsRed(result.outcome())) AddGpuEvidence(gang, judgements, result);
+  if (red != judgements.end() || IsRed(result.outcome())) {
+    AddNcclEvidenceOfTest(gang, result);
+    NoteEarlierGpuFault(judgements, result);
+  }
   if (red == judgements.end()) return result;
   result.set_outcome(red->outcome);
   if (result.running()) result.clear_message();
@@ -167,10 +171,6 @@ bool IsRetriable(const pb::Entry& entry, const GangRecord& gang, const pb::TestR
 
 bool HasFailed(const pb::TestResult& test) {
   return IsRed(test.outcome()) || IsRed(test.unwaived_outcome());
-}
-
-bool IsScripted(const pb::Entry& entry) {
-  return entry.framework() == pb::Framework::pytest && entry.wrapped() && entry.pytest_word() == 0;
 }
 
 }  // namespace rankwatch

@@ -33,9 +33,6 @@ pb::TestResult ResultOf(const std::string& id, const GangRecord& gang,
 // Whether the test is red, or would be without its waiver.
 bool HasFailed(const pb::TestResult& test);
 
-// Whether a script starts pytest, and so may start further sessions that nobody has collected.
-bool IsScripted(const pb::Entry& entry);
-
 // For an entry that selects no test. `nearest` is as in pb::SessionFinished.
 std::string NoTestPhrase(const pb::Entry& entry, const std::vector<std::string>& nearest);
 

@@ -7,8 +7,8 @@
 #include <tuple>
 
 #include "runner/text/phrases.h"
-#include "runner/verdict/results/gang_results.h"
 #include "runner/verdict/incidents/signature.h"
+#include "runner/verdict/results/gang_results.h"
 
 namespace rankwatch {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "runner/text/first_line.h"
-#include "runner/verdict/results/gang_results.h"
 #include "runner/verdict/gpu/gpu_errors.h"
+#include "runner/verdict/results/gang_results.h"
 
 namespace rankwatch {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "runner/verdict/results/failure_rates.h"
-#include "runner/verdict/gpu/gpu_evidence.h"
-#include "runner/verdict/results/interruption.h"
 #include "runner/verdict/findings/lost_records.h"
+#include "runner/verdict/gpu/gpu_evidence.h"
+#include "runner/verdict/results/failure_rates.h"
+#include "runner/verdict/results/interruption.h"
 #include "runner/verdict/results/verdict.h"
 
 namespace rankwatch {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "runner/framework/framework.h"
 #include "runner/verdict/results/verdict.h"
 #include "runner/waiver/test_filter.h"
 

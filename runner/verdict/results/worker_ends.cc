@@ -4,14 +4,12 @@
 
 #include <algorithm>
 
-#include "runner/verdict/results/entry_results.h"
+#include "runner/framework/framework.h"
 #include "runner/verdict/incidents/incident.h"
+#include "runner/verdict/results/entry_results.h"
 
 namespace rankwatch {
 namespace {
-
-constexpr int kPytestUsageError = 4;
-constexpr int kPytestNoTests = 5;
 
 bool DeathExplainsEnd(const GangRecord& gang, int worker, const GangResults& results) {
   const auto is_red = [](const Judgement& one) { return one.outcome != pb::Outcome::not_run; };
@@ -30,11 +28,13 @@ bool MayBeDoingOfCut(const GangRecord& gang, const WorkerRecord& worker) {
 
 // Whether the worker ended as its framework does when a test has failed.
 bool IsStatusOfFailure(const pb::Entry& entry, const GangRecord& gang, int number) {
+  constexpr int kHighestOfAnyFramework = 5;
   const WorkerRecord& worker = gang.Worker(number);
-  if (entry.framework() == pb::Framework::command) return true;
+  if (!FrameworkOf(entry).has_tests) return true;
   const auto is_usual = [&](int status) {
     // A script may run several sessions, and only the last one's status is known.
-    return status <= (entry.wrapped() ? kPytestNoTests : 1) || status == worker.session_status;
+    return status <= (entry.wrapped() ? kHighestOfAnyFramework : 1) ||
+           status == worker.session_status;
   };
   // A wrapper has statuses of its own: torchrun makes 1 of any other, and ctest 8.
   bool seen = false;
@@ -51,11 +51,12 @@ bool IsStatusOfFailure(const pb::Entry& entry, const GangRecord& gang, int numbe
 }
 
 std::string RefusalPhrase(const pb::Entry& entry, const WorkerRecord& worker) {
-  // Once its session has begun, pytest refuses only a path or an id that it cannot find.
+  // Once its session has begun, a framework refuses only a path or an id that it cannot find.
   if (!worker.nearest.empty() || (worker.heard && !entry.origin().empty()))
     return NoTestPhrase(entry, worker.nearest);
-  return "no test ran: pytest refused its command line or configuration" +
-         (entry.origin().empty() ? "" : ", for " + entry.origin());
+  return fmt::format("no test ran: {} refused its command line or configuration{}",
+                     FrameworkOf(entry).name,
+                     entry.origin().empty() ? "" : ", for " + entry.origin());
 }
 
 void AddWorkerEnd(const pb::Entry& entry, const GangRecord& gang, int number, bool any_failed,
@@ -72,13 +73,13 @@ void AddWorkerEnd(const pb::Entry& entry, const GangRecord& gang, int number, bo
   const std::string how = end.has_exit_code()
                               ? fmt::format("exited with status {}", end.exit_code())
                               : "died of " + end.fatal_signal();
-  const bool is_pytest = entry.framework() == pb::Framework::pytest;
-  if (is_pytest && worker.heard && end.exit_code() == kPytestNoTests) return;
-  if (is_pytest && end.exit_code() == kPytestUsageError && results.tests.empty())
+  const Framework::Exit meaning = FrameworkOf(entry).explain_exit(end.exit_code());
+  if (meaning == Framework::Exit::kNoTests && worker.heard) return;
+  if (meaning == Framework::Exit::kRefusal && results.tests.empty())
     return problem(RefusalPhrase(entry, worker));
   if (!worker.heard && !gang.has_gaps) {
     return problem(fmt::format("no test ran: the command {} before {} reported any", how,
-                               is_pytest ? "pytest" : "GoogleTest"));
+                               FrameworkOf(entry).name));
   }
   const bool told = !results.tests.empty() && results.tests.back().id() == entry.name();
   if ((end.has_exit_code() && end.exit_code() == 0) || told) return;

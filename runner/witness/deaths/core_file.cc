@@ -7,9 +7,9 @@
 #include "runner/stack/frames.h"
 #include "runner/text/input_error.h"
 #include "runner/text/utf8.h"
+#include "runner/witness/deaths/signal_record.h"
 #include "runner/witness/unwind/core_image.h"
 #include "runner/witness/unwind/py_spy.h"
-#include "runner/witness/deaths/signal_record.h"
 #include "runner/witness/unwind/unwinder.h"
 
 namespace rankwatch {

@@ -42,6 +42,10 @@ void DebugHold::Tick() {
     hold = IsOver(hold->first, hold->second) ? holds_.erase(hold) : std::next(hold);
 }
 
+bool DebugHold::IsReleasing() const {
+  return std::ranges::any_of(holds_, [](const auto& hold) { return hold.second.releasing; });
+}
+
 void DebugHold::Abandon() {
   for (const auto& [process, hold] : std::exchange(holds_, {})) {
     if (process->prepared) exit_recorder_.OnGone(*process, std::nullopt);
@@ -54,8 +58,10 @@ bool DebugHold::IsOver(const ProcessRef& process, Hold& hold) {
     return true;
   }
   if (!hold.released) {
-    if (process->stop_signal == 0) return false;
-    tracer_.Release(process, getpid());
+    if (!hold.releasing && process->stop_signal == 0) return false;
+    if (!std::exchange(hold.releasing, true)) tracer_.Release(process, getpid());
+    if (tracer_.IsReleasing(process)) return false;
+    hold.releasing = false;
     AwaitStandstill(process->pid);
     hold.released = process->examined = true;
     if (process->prepared) Tell(*process, false);

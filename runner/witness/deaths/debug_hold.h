@@ -25,6 +25,8 @@ class DebugHold {
   // A hold is over when the process is gone or continued, or its debugger has left.
   void Tick();
   bool Holding() const { return !holds_.empty(); }
+  // Whether the next Tick should not wait, since a process is just being released.
+  bool IsReleasing() const;
 
   // Records the endings of those that are still held, before the tree is killed.
   void Abandon();
@@ -32,6 +34,7 @@ class DebugHold {
  private:
   struct Hold {
     bool fatal = false;
+    bool releasing = false;
     bool released = false;
     bool debugged = false;
   };

@@ -91,7 +91,6 @@ pid_t ExitingThread(const std::vector<pid_t>& held, WaitStatus status) {
 pb::Ending ExitInspector::Examine(TrackedProcess& process, WaitStatus status,
                                   const ReceivedSignal* fatal) {
   const Nanos now = parts_.agent_link.Now();
-  parts_.catch_up();
   pb::Ending ending = Outline(process, status);
   ending.set_traced(true);
   // In another pid namespace the filter sees pids that mean nothing here.
@@ -129,7 +128,6 @@ pb::Ending ExitInspector::Examine(TrackedProcess& process, WaitStatus status,
 }
 
 pb::Ending ExitInspector::OfUntraced(TrackedProcess& process, std::optional<WaitStatus> status) {
-  parts_.catch_up();
   pb::Ending ending = Outline(process, status);
   ending.set_tid(process.pid);
   if (ending.has_fatal_signal()) {

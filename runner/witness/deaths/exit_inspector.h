@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <vector>
 
@@ -19,7 +18,7 @@ bool IsDeath(const pb::Ending& ending);
 // The one of `held` that called exit_group; 0 if none did, as when a thread executes a program.
 pid_t ExitingThread(const std::vector<pid_t>& held, WaitStatus status);
 
-// Gathers the facts of one process's end.
+// Gathers the facts of one process's end. What it said and printed must have been read.
 class ExitInspector {
  public:
   struct Parts {
@@ -29,14 +28,11 @@ class ExitInspector {
     ProcessSnapshotter& snapshotter;
     OutputTail& tail;
     AgentLink& agent_link;
-    // Takes in all that the worker has said and printed so far.
-    std::function<void()> catch_up;
   };
 
-  explicit ExitInspector(Parts parts) : parts_(std::move(parts)) {}
-
-  // Whether signals sent inside the tree are seen on their way.
-  void SetSendersSeen(bool seen) { senders_seen_ = seen; }
+  // `senders_seen` is whether signals sent inside the tree are seen on their way.
+  ExitInspector(const Parts& parts, bool senders_seen)
+      : parts_(parts), senders_seen_(senders_seen) {}
 
   // Call a few times a second.
   void Tick() { oom_.Sample(); }
@@ -62,7 +58,7 @@ class ExitInspector {
 
   Parts parts_;
   OomSampler oom_;
-  bool senders_seen_ = false;
+  bool senders_seen_;
 };
 
 }  // namespace rankwatch

@@ -13,8 +13,8 @@ namespace rankwatch {
 // ordinary exits get nothing, failures and clean-ups a line, and deaths a snapshot.
 class ExitRecorder {
  public:
-  ExitRecorder(ExitInspector& inspector, ExitInspector::Parts parts)
-      : inspector_(inspector), parts_(std::move(parts)), cores_(parts_.spec) {}
+  ExitRecorder(ExitInspector& inspector, const ExitInspector::Parts& parts)
+      : inspector_(inspector), parts_(parts), cores_(parts_.spec) {}
 
   // As Tracer::Observer describes them. The status of a process that was not traced may be lost.
   void OnSignal(TrackedProcess& process, pid_t tid, const siginfo_t& info);

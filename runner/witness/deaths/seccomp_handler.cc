@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "runner/os/signals.h"
 #include "runner/witness/deaths/signal_record.h"
@@ -21,27 +22,36 @@ bool MayEnd(const TrackedProcess& target, int signal) {
 
 }  // namespace
 
-void SeccompHandler::Answer() {
-  const std::optional<SignalFilter::Call> call = filter_.Take();
-  if (!call) return;
-  switch (call->kind) {
-    case SignalFilter::Call::Kind::kSignal:
-      NoteSignal(*call);
-      break;
-    case SignalFilter::Call::Kind::kParentDeathSignal:
-      if (const ProcessRef process = tracer_.ProcessOf(call->tid)) {
-        tree_.NoteParentDeathSignal(process, call->signal);
-      }
-      break;
-    case SignalFilter::Call::Kind::kAttach:
-      tracer_.HandleWaits();  // The target may be so young that its first stop is still waiting.
-      if (const ProcessRef target = tracer_.ProcessOf(call->target)) {
-        const bool asks_parent = call->target == call->tid && target->parent;
-        tracer_.Release(target, asks_parent ? target->parent->pid : call->tid);
-      }
-      break;
+void SeccompHandler::Collect() {
+  if (const std::optional<SignalFilter::Call> call = filter_.Take()) held_.push_back({*call});
+}
+
+void SeccompHandler::Dispatch() {
+  for (HeldCall& held : std::exchange(held_, {})) {
+    if (!Prepare(held)) {
+      held_.push_back(std::move(held));
+    } else if (filter_.Allow(held.call)) {
+      senders_.erase(held.call.tid);
+    }
   }
-  if (filter_.Allow(*call)) portrayed_.erase(call->tid);
+}
+
+bool SeccompHandler::Prepare(HeldCall& held) {
+  using Kind = SignalFilter::Call::Kind;
+  const SignalFilter::Call& call = held.call;
+  if (call.kind == Kind::kSignal) NoteSignal(call);
+  if (call.kind == Kind::kParentDeathSignal) {
+    if (const ProcessRef process = tracer_.ProcessOf(call.tid))
+      tree_.NoteParentDeathSignal(process, call.signal);
+  }
+  if (call.kind != Kind::kAttach) return true;
+  if (held.released) return !tracer_.IsReleasing(held.released);
+  held.released = tracer_.ProcessOf(call.target);
+  // The target may be so young that its first stop is still waiting.
+  if (!held.released) return !tracer_.HasWork();
+  const bool asks_parent = call.target == call.tid && held.released->parent;
+  tracer_.Release(held.released, asks_parent ? held.released->parent->pid : call.tid);
+  return false;
 }
 
 void SeccompHandler::NoteSignal(const SignalFilter::Call& call) {
@@ -60,15 +70,15 @@ void SeccompHandler::NoteSignal(const SignalFilter::Call& call) {
     return target->pid != sender.pid() && !cleans_up && MayEnd(*target, call.signal);
   };
   const ProcessRef caller = tracer_.ProcessOf(call.tid);
-  if (portrayed_.contains(call.tid)) {
-    sender = portrayed_.at(call.tid);
+  if (senders_.contains(call.tid)) {
+    sender = senders_.at(call.tid);
   } else if (caller && std::ranges::any_of(targets, needs_stacks)) {
     const pb::Process snapshot = snapshotter_.Snapshot(*caller, {.only_thread = call.tid});
     if (!snapshot.threads().empty()) {
       *sender.mutable_native_stack() = snapshot.threads(0).native_stack();
       *sender.mutable_python_stack() = snapshot.threads(0).python_stack();
     }
-    portrayed_[call.tid] = sender;
+    senders_[call.tid] = sender;
   }
   for (const ProcessRef& target : targets) {
     const pb::Sender::Relation relation = RelationOf(sender.pid(), *target, tree_);

@@ -22,10 +22,20 @@ class SeccompHandler {
   // Negative when the worker has no filter.
   int Descriptor() const { return filter_.Descriptor(); }
 
-  // Call when the descriptor is readable.
-  void Answer();
+  // Takes a call. The descriptor must be readable.
+  void Collect();
+
+  // Answers those taken. One that attaches a tracer waits until the witness has let its target go.
+  void Dispatch();
 
  private:
+  struct HeldCall {
+    SignalFilter::Call call;
+    ProcessRef released;  // For its sake.
+  };
+
+  // Returns whether the call may go ahead now.
+  bool Prepare(HeldCall& held);
   void NoteSignal(const SignalFilter::Call& call);
   std::vector<ProcessRef> TargetsOf(const SignalFilter::Call& call) const;
 
@@ -34,8 +44,9 @@ class SeccompHandler {
   Tracer& tracer_;
   ProcessSnapshotter& snapshotter_;
   const AgentLink& clock_;
+  std::vector<HeldCall> held_;
   // Taking a sender's stacks interrupts its call. They wait here, by thread, until it comes again.
-  std::map<pid_t, pb::Sender> portrayed_;
+  std::map<pid_t, pb::Sender> senders_;
 };
 
 }  // namespace rankwatch

@@ -1,6 +1,7 @@
 #include "runner/witness/deaths/tree_snapshotter.h"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -35,7 +36,7 @@ void TreeSnapshotter::Look(pb::Look::Reason reason, const TrackedProcess& speake
     snapshot = parts_.snapshotter.Snapshot(*process, wish, waits);
     if (last && LacksPythonStacks(snapshot)) without_python_stacks_.push_back(process);
     if (quick) continue;
-    if (auto fault = parts_.inspector.UnfinishedFault(*process)) {
+    if (auto fault = inspector_.UnfinishedFault(*process)) {
       *look.add_unfinished_faults() = *std::move(fault);
     }
   }
@@ -47,33 +48,33 @@ void TreeSnapshotter::Look(pb::Look::Reason reason, const TrackedProcess& speake
   parts_.agent_link.Record(std::move(event));
 }
 
-void TreeSnapshotter::TakeLastPythonStacks() {
+std::vector<ProcessRef> TreeSnapshotter::StopForPythonDumps() {
   constexpr size_t kMostDumps = 32;
   std::vector<ProcessRef> wanted = std::exchange(without_python_stacks_, {});
   std::erase_if(wanted, [](const ProcessRef& process) {
     return !ReadStatus(process->pid).value_or(ProcStatus{}).Catches(SIGABRT);
   });
-  if (wanted.empty()) return;
+  if (wanted.empty()) return wanted;
   wanted.resize(std::min(wanted.size(), kMostDumps));
-  // One at a time, and the others stopped, or the first death would move them.
   for (const ProcessRef& process : parts_.tree.All()) kill(process->pid, SIGSTOP);
-  for (const ProcessRef& process : wanted) {
-    const rlimit no_core{};
-    prlimit(process->pid, RLIMIT_CORE, &no_core, nullptr);
-    tgkill(process->pid, process->pid, SIGABRT);
-    kill(process->pid, SIGCONT);
-    const Nanos deadline = MonotonicNow() + (2 * kSecond);
-    do {
-      parts_.let_run();
-    } while (parts_.tree.Find(process->pid) && MonotonicNow() < deadline);
-    std::optional<FaulthandlerDump> dump = parts_.tail.FindDump(process->pid);
-    if (!dump) continue;
-    if (dump->current) dump->threads[*dump->current].set_tid(process->pid);
-    pb::Event event;
-    event.mutable_python_dump()->set_pid(process->pid);
-    event.mutable_python_dump()->mutable_threads()->Add(dump->threads.begin(), dump->threads.end());
-    parts_.agent_link.Record(std::move(event));
-  }
+  return wanted;
+}
+
+void TreeSnapshotter::AskForPythonDump(const TrackedProcess& process) {
+  const rlimit no_core{};
+  prlimit(process.pid, RLIMIT_CORE, &no_core, nullptr);
+  tgkill(process.pid, process.pid, SIGABRT);
+  kill(process.pid, SIGCONT);
+}
+
+void TreeSnapshotter::RecordPythonDump(const TrackedProcess& process) {
+  std::optional<FaulthandlerDump> dump = parts_.tail.FindDump(process.pid);
+  if (!dump) return spdlog::warn("faulthandler gave no Python stacks of pid {}", process.pid);
+  if (dump->current) dump->threads[*dump->current].set_tid(process.pid);
+  pb::Event event;
+  event.mutable_python_dump()->set_pid(process.pid);
+  event.mutable_python_dump()->mutable_threads()->Add(dump->threads.begin(), dump->threads.end());
+  parts_.agent_link.Record(std::move(event));
 }
 
 void TreeSnapshotter::RecordLeaks(bool left_running) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <vector>
 
 #include "runner/witness/deaths/exit_inspector.h"
@@ -10,31 +9,25 @@ namespace rankwatch {
 // Records the stacks of a whole living tree.
 class TreeSnapshotter {
  public:
-  struct Parts {
-    ProcessTree& tree;
-    Tracer& tracer;
-    ProcessSnapshotter& snapshotter;
-    ExitInspector& inspector;
-    OutputTail& tail;
-    AgentLink& agent_link;
-    // Lets the tree run for a moment, and takes in what it printed.
-    std::function<void()> let_run;
-  };
-
-  explicit TreeSnapshotter(Parts parts) : parts_(std::move(parts)) {}
+  TreeSnapshotter(ExitInspector& inspector, const ExitInspector::Parts& parts)
+      : inspector_(inspector), parts_(parts) {}
 
   // After a look BEFORE_TEARDOWN the tree stands still, as long as the tracer is not called.
   void Look(pb::Look::Reason reason, const TrackedProcess& speaker);
 
-  // Has faulthandler write the Python stacks that the last look could not get. That ends those
-  // processes.
-  void TakeLastPythonStacks();
+  // faulthandler can write the Python stacks that the last look could not get, which ends their
+  // process. This returns such processes, and stops the whole tree if there are any, since the
+  // first death would move the others. Ask one at a time, and record its dump once it has ended.
+  std::vector<ProcessRef> StopForPythonDumps();
+  static void AskForPythonDump(const TrackedProcess& process);
+  void RecordPythonDump(const TrackedProcess& process);
 
   // Records those that are still alive, without stacks.
   void RecordLeaks(bool left_running);
 
  private:
-  Parts parts_;
+  ExitInspector& inspector_;
+  ExitInspector::Parts parts_;
   std::vector<ProcessRef> without_python_stacks_;
 };
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -13,62 +12,68 @@
 
 namespace rankwatch {
 
+// A moment in a test's life, before it is recorded.
+enum class TestEdge {
+  kStart,
+  kPause,  // Its process stands still before a result. At any other edge it may be further on.
+  kFailure,
+  kFinish,
+};
+
+struct ProcessEvent {
+  enum class Kind {
+    kLaunch,         // The worker's first process is about to run.
+    kExec,           // A traced process stands before the first instruction of a new program.
+    kFailingExit,    // One of its threads stands at an exit that is no success, yet to be examined.
+    kExit,           // Its main thread stands at its exit, with its memory intact.
+    kGone,           // Traced or not, it is gone. Its whereabouts are still those of its end.
+    kSnapshot,       // The stacks of the whole tree are about to be recorded.
+    kQuickSnapshot,  // They are about to be taken only to see whether the rank is stuck.
+  };
+
+  Kind kind;
+  const TrackedProcess& process;
+  WaitStatus status{0};  // At an exit.
+  int output = -1;       // At the launch: the pipe of the worker's stdout, except under `exec`.
+
+  bool IsOrdinaryExit() const { return status.Succeeded() && !process.Whereabouts().in_session(); }
+};
+
 // A source of facts beside the processes themselves: a library's log, a driver, a flight recorder.
 // It is made before the worker starts, and may add to the worker's environment then. No call may
 // block for long, since a process may be standing still meanwhile.
 class EvidenceSource {
  public:
-  struct Parts {
+  struct Context {
     const pb::WorkerSpec& spec;
     const std::filesystem::path& scratch;  // The worker's own folder, removed after it.
     Invocation& invocation;
     ProcessTree& tree;
     AgentLink& agent_link;
-    // The process that runs the innermost test, or else the worker's first.
-    std::function<ProcessRef()> speaker;
-    // Takes in what the tree has said and printed so far. Not for use in Hear or BeforeTurn.
-    std::function<void()> catch_up;
-    // A process of the tree, even one that a passive witness has not seen yet. Null for any other.
-    std::function<ProcessRef(pid_t)> find;
+    FindProcess find;
   };
 
   virtual ~EvidenceSource() = default;
 
-  // The worker is about to run. `output` is the pipe of its stdout, or negative under `exec`.
-  virtual void OnLaunch(int /*output*/) {}
+  // One to wait on, or a negative number.
+  virtual int Descriptor() const { return -1; }
+
+  // Reads what is there and keeps it; true if Record is to follow. It is called when the descriptor
+  // is readable, and with `periodic` a few times a second.
+  virtual bool Collect(bool /*periodic*/) { return false; }
+
+  // Records what was kept. The witness has read the test messages in between, so it is known which
+  // test that belongs to. Any hook below may come first, and must deal with older things first.
+  virtual void Record() {}
 
   // Whole lines that were printed or captured while `speaker` ran the innermost test.
-  virtual void Hear(std::string_view /*lines*/, const TrackedProcess& /*speaker*/) {}
+  virtual void OnOutput(std::string_view /*lines*/, const TrackedProcess& /*speaker*/) {}
 
-  // A pytest stands still before a result. True asks it to do so before every one, however quick.
-  virtual bool AtPause() { return false; }
+  virtual void OnTestEdge(TestEdge /*edge*/, const Session& /*session*/) {}
+  // Whether tests are to pause before every result, however quick they are.
+  virtual bool WantsEveryPause() const { return false; }
 
-  // One to wait on, or a negative number; and what is called when it is readable.
-  virtual int Descriptor() const { return -1; }
-  virtual void Read() {}
-
-  // A few times a second.
-  virtual void Tick() {}
-
-  // The session's test is about to be recorded as started, failed or finished. Its process may be
-  // further on already.
-  enum class Turn { kStart, kFailure, kFinish };
-  virtual void BeforeTurn(const Session& /*session*/, Turn /*turn*/) {}
-
-  // The stacks of the living tree are about to be taken.
-  virtual void BeforeLook(pb::Look::Reason /*reason*/) {}
-
-  // A traced process stands before the first instruction of a new program.
-  virtual void OnExec(const TrackedProcess& /*process*/) {}
-
-  // A thread of a traced process stands at an exit that is no success, and is yet to be examined.
-  virtual void BeforeInspection(const TrackedProcess& /*process*/) {}
-
-  // The main thread of a traced process stands at its exit, with its memory intact.
-  virtual void OnExit(const TrackedProcess& /*process*/, WaitStatus /*status*/) {}
-
-  // The process is gone, and its whereabouts are still those of its end.
-  virtual void OnGone(const TrackedProcess& /*process*/) {}
+  virtual void OnProcess(const ProcessEvent& /*event*/) {}
 
   // The tree is gone, or is left to itself. The worker's GPUs are given out again after this.
   virtual void Finish() {}

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "runner/os/proc.h"
 
@@ -93,6 +94,14 @@ std::vector<ProcessRef> ProcessTree::All() const {
   for (const auto& [pid, process] : living_) all.push_back(process);
   std::ranges::stable_sort(all, {}, &TrackedProcess::started);
   return all;
+}
+
+ProcessRef ProcessTree::Speaker() const {
+  for (const auto& session : sessions_ | std::views::reverse) {
+    const ProcessRef process = Find(session->pid);
+    if (process && !session->test.empty()) return process;
+  }
+  return first_;
 }
 
 void ProcessTree::SampleMemory() {

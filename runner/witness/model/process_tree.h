@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -82,6 +83,9 @@ struct TrackedProcess {
 
 using ProcessRef = std::shared_ptr<TrackedProcess>;
 
+// A process of the tree, even one that a passive witness has not seen yet. Null for any other.
+using FindProcess = std::function<ProcessRef(pid_t)>;
+
 // The living processes of one worker.
 class ProcessTree {
  public:
@@ -100,6 +104,12 @@ class ProcessTree {
   std::vector<ProcessRef> All() const;
   bool Empty() const { return living_.empty(); }
 
+  // The sessions whose processes live, oldest first.
+  std::vector<std::shared_ptr<Session>>& Sessions() { return sessions_; }
+
+  // The process that runs the innermost test, or else the worker's first.
+  ProcessRef Speaker() const;
+
   void SampleMemory();
 
   // Keeps `orphaned` true for the processes that ask for a signal when their parent thread ends.
@@ -116,6 +126,7 @@ class ProcessTree {
   const AgentLink& clock_;
   std::map<pid_t, ProcessRef> living_;
   ProcessRef first_;
+  std::vector<std::shared_ptr<Session>> sessions_;
   std::map<pid_t, SentSignal> group_kills_;  // The recent ones, by group.
   std::map<pid_t, ProcessRef> tied_to_parent_;
 };

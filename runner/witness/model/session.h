@@ -19,7 +19,11 @@ namespace rankwatch {
 // One run of a test framework in one process: a pytest session, a GoogleTest program, or a command
 // that is a single test. Times are on the monotonic clock.
 struct Session {
-  enum class Kind { kCommand, kPytest, kGtest };
+  enum class Kind {
+    kCommand,    // A single test, which its exit status passes or fails.
+    kPausing,    // It can stand still before a result, as pytest does.
+    kRunningOn,  // It cannot, like GoogleTest.
+  };
 
   // One of the files that pytest captures output in, and how far the witness has read it.
   struct CaptureFile {

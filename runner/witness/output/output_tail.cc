@@ -44,17 +44,17 @@ void OutputTail::HearWorker(std::string_view bytes, const TrackedProcess& proces
   const std::string_view lines = worker_.Append(bytes);
   // Between tests pytest repeats what it captured, as part of its account of a failure.
   const std::shared_ptr<Session> session = process.EnclosingSession();
-  if (!session || !session->capture_files[0].file || session->in_test) {
-    kv_.Hear(lines, process);
-    listener_(lines, process);
-  }
+  if (!session || !session->capture_files[0].file || session->in_test) HearLines(lines, process);
 }
 
 void OutputTail::HearCaptured(std::string_view bytes, Session& session,
                               const TrackedProcess& process) {
-  const std::string_view lines = session.captured.Append(bytes);
+  HearLines(session.captured.Append(bytes), process);
+}
+
+void OutputTail::HearLines(std::string_view lines, const TrackedProcess& process) {
   kv_.Hear(lines, process);
-  listener_(lines, process);
+  for (const auto& source : sources_) source->OnOutput(lines, process);
 }
 
 std::string OutputTail::Of(const TrackedProcess& process) {

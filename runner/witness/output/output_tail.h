@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,6 +8,7 @@
 
 #include "runner/stack/faulthandler_text.h"
 #include "runner/witness/model/agent_link.h"
+#include "runner/witness/model/evidence_source.h"
 #include "runner/witness/model/process_tree.h"
 #include "runner/witness/output/kv_log.h"
 
@@ -17,10 +17,9 @@ namespace rankwatch {
 // Follows what a worker's processes print, wherever it goes, and records the KV-cache lines in it.
 class OutputTail {
  public:
-  using Listener = std::function<void(std::string_view lines, const TrackedProcess&)>;
-
-  OutputTail(const pb::WorkerSpec& spec, AgentLink& agent_link, Listener listener)
-      : agent_link_(agent_link), kv_(spec, agent_link), listener_(std::move(listener)) {}
+  // `sources` get each whole line.
+  OutputTail(const pb::WorkerSpec& spec, AgentLink& agent_link, const EvidenceSources& sources)
+      : agent_link_(agent_link), kv_(spec, agent_link), sources_(sources) {}
 
   // Adds to the worker's log in the run folder.
   void PassOn(std::string_view bytes);
@@ -51,11 +50,12 @@ class OutputTail {
   std::optional<FaulthandlerDump> FindDump(pid_t pid);
 
  private:
+  void HearLines(std::string_view lines, const TrackedProcess& process);
   std::string ReadOwnFiles(const TrackedProcess& process);
 
   AgentLink& agent_link_;
   KvLog kv_;
-  Listener listener_;
+  const EvidenceSources& sources_;
   pb::Notice passed_on_;  // Kept for its buffer.
   LineBuffer worker_;
   size_t worker_bytes_since_dump_ = 0;

@@ -70,8 +70,8 @@ bool GtestLines::ReadBetweenTests(const std::string& line) {
     if (!RE2::PartialMatch(line, *kOpening)) return false;
     const auto& open = process_.sessions;
     awaits_run_line_ = !open.empty() && open.back()->kind == Session::Kind::kCommand;
-    session_ = awaits_run_line_ ? open.back() : log_.Open(process_, Session::Kind::kGtest);
-    session_->kind = Session::Kind::kGtest;
+    session_ = awaits_run_line_ ? open.back() : log_.Open(process_, Session::Kind::kRunningOn);
+    session_->kind = Session::Kind::kRunningOn;
   } else if (const size_t run = line.find(kRun); run != std::string::npos) {
     return ReadName(line.substr(run + kRun.size()));
   } else if (RE2::PartialMatch(line, *kSuite, &suite) && first_of_suite_.contains(suite)) {

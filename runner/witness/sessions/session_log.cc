@@ -100,7 +100,7 @@ void SessionLog::CollectPart(Session& session, pb::TestsCollected part) {
 }
 
 void SessionLog::Start(Session& session, const std::string& test, pb::Phase::Value phase) {
-  before_turn_(session, EvidenceSource::Turn::kStart);
+  TellSources(TestEdge::kStart, session);
   Prepare(session, test, phase);
   session.in_test = true;
   session.test_started = MonotonicNow();
@@ -112,7 +112,7 @@ void SessionLog::Start(Session& session, const std::string& test, pb::Phase::Val
 }
 
 void SessionLog::Fail(Session& session, pb::TestFailed failure) {
-  before_turn_(session, EvidenceSource::Turn::kFailure);
+  TellSources(TestEdge::kFailure, session);
   if (!IsRecorded(session)) return;
   AddOuterTests(session, *failure.mutable_tests());
   failure.set_pid(session.pid);
@@ -122,7 +122,7 @@ void SessionLog::Fail(Session& session, pb::TestFailed failure) {
 }
 
 void SessionLog::Finish(Session& session, pb::TestFinished result) {
-  before_turn_(session, EvidenceSource::Turn::kFinish);
+  TellSources(TestEdge::kFinish, session);
   if (session.in_test) Prepare(session, "", pb::Phase::between_tests);
   if (!IsRecorded(session)) return;
   AddOuterTests(session, *result.mutable_tests());
@@ -190,6 +190,10 @@ std::optional<SessionLog::Overrun> SessionLog::FindOverrun() const {
     return Overrun{latest, limit_s};
   }
   return std::nullopt;
+}
+
+void SessionLog::TellSources(TestEdge edge, const Session& session) const {
+  for (const auto& source : sources_) source->OnTestEdge(edge, session);
 }
 
 void SessionLog::NoteProgress(const Session& session) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <set>
@@ -19,14 +18,15 @@ namespace rankwatch {
 // Moves a worker's sessions from test to test, records that, and keeps the time limits.
 class SessionLog {
  public:
-  using BeforeTurn = std::function<void(const Session&, EvidenceSource::Turn)>;
-
-  SessionLog(const pb::WorkerSpec& spec, AgentLink& agent_link, BeforeTurn before_turn)
+  // `sources` are told of each test's edges.
+  SessionLog(const pb::WorkerSpec& spec, ProcessTree& tree, AgentLink& agent_link,
+             const EvidenceSources& sources)
       : entry_(spec.entry()),
         transparent_(spec.transparent()),
         test_filter_(spec.sieve(), spec.entry()),
         agent_link_(agent_link),
-        before_turn_(std::move(before_turn)) {}
+        sources_(sources),
+        living_(tree.Sessions()) {}
 
   // A `delegate` runs tests for the session around it, as a worker of pytest-xdist does.
   std::shared_ptr<Session> Open(TrackedProcess& process, Session::Kind kind, bool delegate = false);
@@ -75,6 +75,7 @@ class SessionLog {
   std::optional<Overrun> FindOverrun() const;
 
  private:
+  void TellSources(TestEdge edge, const Session& session) const;
   void NoteProgress(const Session& session);
   double LimitOf(const std::string& test) const;
 
@@ -82,8 +83,8 @@ class SessionLog {
   bool transparent_;
   TestFilter test_filter_;
   AgentLink& agent_link_;
-  BeforeTurn before_turn_;
-  std::vector<std::shared_ptr<Session>> living_;
+  const EvidenceSources& sources_;
+  std::vector<std::shared_ptr<Session>>& living_;
   Nanos last_progress_ = MonotonicNow();
 };
 

@@ -7,12 +7,13 @@
 #include <cstdlib>
 
 #include "runner/os/unix_socket.h"
+#include "runner/witness/sessions/worker_setup.h"
 
 namespace rankwatch {
 
 WorkerLink::WorkerLink(Setup setup, SessionLog& log, OutputTail& tail, AgentLink& agent_link)
     : setup_(std::move(setup)),
-      parts_{setup_.welcome, setup_.before_each_result, log, tail, agent_link},
+      parts_{setup_.welcome, log, tail, agent_link},
       listener_(ListenAt(setup_.socket)) {}
 
 std::vector<int> WorkerLink::Descriptors() const {
@@ -27,14 +28,13 @@ Nanos WorkerLink::RestsUntil() const {
 }
 
 void WorkerLink::Drain() {
-  if (std::exchange(draining_, true)) return;
   // Older connections first: what an outer session said precedes the inner one's hello.
-  connections_.remove_if([&](Connection& connection) { return !Read(connection); });
+  connections_.remove_if(
+      [&](Connection& connection) { return !Read(connection) && !connection.protocol.Waits(); });
   while (Fd socket = Accept(listener_.Get())) {
     if (ProcessRef process = setup_.find(PeerOf(socket.Get())))
       connections_.push_back({std::move(socket), WorkerProtocol(parts_, std::move(process))});
   }
-  draining_ = false;
 }
 
 void WorkerLink::DrainWithCaptures() {
@@ -64,16 +64,40 @@ void WorkerLink::OpenGate() {
   }
 }
 
-void WorkerLink::EndPauses(const std::function<bool()>& look) {
-  const auto take = [](Connection& connection) { return connection.protocol.TakePause(); };
-  // One that pauses during the look may have logged more, and needs another.
-  while (std::ranges::count_if(connections_, take) > 0) {
-    pb::Resumption resumption;
-    resumption.set_pause_each_time(look());
-    for (Connection& connection : connections_) {
-      connection.protocol.Resume(resumption);
-      connection.Answer();
-    }
+bool WorkerLink::AnyWaits() const {
+  return std::ranges::any_of(connections_, &WorkerProtocol::Waits, &Connection::protocol);
+}
+
+WorkerLink::Waiting WorkerLink::TakeWaiting() {
+  Waiting waiting;
+  for (Connection& connection : connections_) {
+    if (auto session = connection.protocol.TakePause()) waiting.paused = std::move(session);
+    if (connection.protocol.TakeResult())
+      waiting.with_results.push_back(connection.protocol.Process());
+  }
+  return waiting;
+}
+
+void WorkerLink::ReleaseResults() {
+  for (Connection& connection : connections_) {
+    connection.protocol.ReleaseResult();
+    connection.Answer();
+  }
+}
+
+void WorkerLink::EndPauses(bool pause_each_time) {
+  pb::Resumption resumption;
+  resumption.set_pause_each_time(pause_each_time);
+  for (Connection& connection : connections_) {
+    connection.protocol.Resume(resumption);
+    connection.Answer();
+  }
+}
+
+void WorkerLink::ReleaseResultsOf(const TrackedProcess& process) {
+  for (Connection& connection : connections_) {
+    WorkerProtocol& protocol = connection.protocol;
+    while (protocol.Process().get() == &process && protocol.TakeResult()) protocol.ReleaseResult();
   }
 }
 

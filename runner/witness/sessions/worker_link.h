@@ -1,13 +1,11 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <list>
 #include <string>
 #include <vector>
 
 #include "proto/worker.pb.h"
-#include "runner/witness/sessions/framework.h"
 #include "runner/witness/sessions/worker_protocol.h"
 
 namespace rankwatch {
@@ -19,9 +17,8 @@ class WorkerLink {
  public:
   struct Setup {
     std::filesystem::path socket;
-    pb::Welcome welcome;                    // For an outermost session.
-    std::function<ProcessRef(pid_t)> find;  // Null for a stranger, who is turned away.
-    std::function<void(const TrackedProcess&)> before_each_result;  // As for WorkerProtocol.
+    pb::Welcome welcome;  // For an outermost session.
+    FindProcess find;     // A stranger is turned away.
   };
 
   // Throws when the socket cannot be made.
@@ -43,9 +40,22 @@ class WorkerLink {
 
   void OpenGate();
 
-  // If any session has paused, calls `look` and lets them go on. `look` says whether they are to
-  // pause each time.
-  void EndPauses(const std::function<bool()>& look);
+  // Whether any process stands still until it is answered, at a pause or with a result.
+  bool AnyWaits() const;
+
+  struct Waiting {
+    std::shared_ptr<Session> paused;  // One of those that have, or null.
+    std::vector<ProcessRef> with_results;
+  };
+
+  // Those that wait now. Only they are answered by the next two: one that comes later may have
+  // done more in the meantime.
+  Waiting TakeWaiting();
+  void ReleaseResults();
+  void EndPauses(bool pause_each_time);
+
+  // Records whatever a process that has ended had sent and was held back.
+  void ReleaseResultsOf(const TrackedProcess& process);
 
  private:
   struct Connection {
@@ -66,7 +76,6 @@ class WorkerLink {
   Fd listener_;
   std::list<Connection> connections_;
   Nanos rests_until_ = 0;
-  bool draining_ = false;
 };
 
 // Sends one message to the witness that RANKWATCH_SOCKET names, and returns when the witness is

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <optional>
-#include <string_view>
-
+#include "runner/os/fd.h"
 #include "runner/witness/output/output_tail.h"
-#include "runner/witness/sessions/gtest_lines.h"
+#include "runner/witness/sessions/session_adapter.h"
 #include "runner/witness/sessions/worker_link.h"
 
 namespace rankwatch {
@@ -12,8 +10,8 @@ namespace rankwatch {
 // Reads the pipe that is a worker's stdout and stderr.
 class WorkerOutput {
  public:
-  WorkerOutput(Fd pipe, const pb::WorkerSpec& spec, ProcessTree& tree, SessionLog& log,
-               WorkerLink& link, OutputTail& tail);
+  WorkerOutput(Fd pipe, WorkerLink& link, OutputTail& tail, SessionAdapter& adapter)
+      : pipe_(std::move(pipe)), link_(link), tail_(tail), adapter_(adapter) {}
 
   // Negative once every writer has closed it, or if there is none.
   int Descriptor() const { return pipe_.Get(); }
@@ -21,19 +19,11 @@ class WorkerOutput {
   // Takes in at least all that was written before this call. Never blocks.
   void Drain();
 
-  // The process that runs the innermost test, or else the worker's first.
-  ProcessRef Speaker() const;
-
  private:
-  void Hear(std::string_view bytes);
-
   Fd pipe_;
-  ProcessTree& tree_;
-  SessionLog& log_;
   WorkerLink& link_;
   OutputTail& tail_;
-  std::optional<GtestLines> gtest_;
-  LineBuffer gtest_text_;
+  SessionAdapter& adapter_;
 };
 
 }  // namespace rankwatch

@@ -26,7 +26,10 @@ std::string_view UnheardPart(std::string_view capture, std::uint64_t heard) {
 void WorkerProtocol::Hear(std::string_view bytes, std::vector<Fd> descriptors) {
   if (!descriptors.empty()) descriptors_ = std::move(descriptors);
   const bool had_dropped = lines_.HasDropped();
-  lines_.Read(bytes, [this](pb::WorkerMessage& message) { Handle(message); });
+  lines_.Read(bytes, [this](pb::WorkerMessage& message) {
+    if (held_.empty() && !IsHeldBack(message)) return Handle(message);
+    held_.push_back(std::move(message));
+  });
   if (had_dropped || !lines_.HasDropped()) return;
   parts_.tail.PassOn("\n[rankwatch passed over a line that pid " + std::to_string(process_->pid) +
                      " wrote to its socket: it is no message, or is too long]\n");
@@ -43,16 +46,30 @@ void WorkerProtocol::OpenGate() {
   answers_ += kEmptyAnswer;
 }
 
-bool WorkerProtocol::TakePause() {
-  if (pause_ != Pause::kAskedFor) return false;
+std::shared_ptr<Session> WorkerProtocol::TakePause() {
+  if (pause_ != Pause::kAskedFor) return nullptr;
   pause_ = Pause::kTaken;
-  return true;
+  return session_;
 }
 
 void WorkerProtocol::Resume(const pb::Resumption& resumption) {
   if (pause_ != Pause::kTaken) return;
   pause_ = Pause::kNone;
   answers_ += MessageLine(resumption);
+}
+
+void WorkerProtocol::ReleaseResult() {
+  if (!std::exchange(result_taken_, false)) return;
+  answers_ += kEmptyAnswer;
+  do {
+    Handle(held_.front());
+    held_.pop_front();
+  } while (!held_.empty() && !IsHeldBack(held_.front()));
+}
+
+bool WorkerProtocol::IsHeldBack(const pb::WorkerMessage& message) const {
+  return parts_.welcome.acknowledges_results() && session_ &&
+         (message.has_failed() || message.has_finished());
 }
 
 void WorkerProtocol::Handle(pb::WorkerMessage& message) {
@@ -112,10 +129,8 @@ void WorkerProtocol::HandleInSession(Session& session, pb::WorkerMessage& messag
         answers_ += kEmptyAnswer;
       return;
     case pb::WorkerMessage::kFailed:
-      PrecedeResult();
       return log.Fail(session, std::move(*message.mutable_failed()));
     case pb::WorkerMessage::kFinished:
-      PrecedeResult();
       if (!dialect_.captures && message.finished().result() == pb::TestFinished::FAILED)
         message.mutable_finished()->mutable_output()->insert(0, parts_.tail.OfWorker());
       return log.Finish(session, std::move(*message.mutable_finished()));
@@ -150,12 +165,6 @@ void WorkerProtocol::HearCaptured(Session& session, const pb::WorkerMessage::Cap
   }
   ++session.capture_round;
   if (session.in_test) session.phase = captured.next();
-}
-
-void WorkerProtocol::PrecedeResult() {
-  if (!parts_.welcome.acknowledges_results()) return;
-  parts_.before_each_result(*process_);
-  answers_ += kEmptyAnswer;
 }
 
 }  // namespace rankwatch

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <functional>
+#include <deque>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -20,15 +20,14 @@ class WorkerProtocol {
  public:
   struct Parts {
     const pb::Welcome& welcome;  // For an outermost session.
-    // If the welcome asks to wait for it: the last moment to tie what happened to its test.
-    std::function<void(const TrackedProcess&)> before_each_result;
+
     SessionLog& log;
     OutputTail& tail;
     AgentLink& agent_link;
   };
 
-  WorkerProtocol(Parts parts, ProcessRef process)
-      : parts_(std::move(parts)), process_(std::move(process)) {}
+  WorkerProtocol(const Parts& parts, ProcessRef process)
+      : parts_(parts), process_(std::move(process)) {}
 
   // Acts on the messages that `bytes` completes. `descriptors` came with them. What is no message
   // is passed over, with one note in the worker's log. Throws as SessionLog::CollectPart does.
@@ -43,9 +42,21 @@ class WorkerProtocol {
   // Lets the session go on if it waits at the gate.
   void OpenGate();
 
-  // True once for each pause. Resume then ends that pause, and otherwise does nothing.
-  bool TakePause();
+  const ProcessRef& Process() const { return process_; }
+
+  // Whether the process waits for a Resume or a ReleaseResult.
+  bool Waits() const { return pause_ != Pause::kNone || !held_.empty(); }
+
+  // The session, once for each pause; else null. Resume then ends that pause, and otherwise does
+  // nothing.
+  std::shared_ptr<Session> TakePause();
   void Resume(const pb::Resumption& resumption);
+
+  // Where the welcome acknowledges results, each is held back with all that follows it. That is the
+  // last moment to tie what has happened to its test. TakeResult is true while one is held, and
+  // ReleaseResult then records and acknowledges it.
+  bool TakeResult() { return result_taken_ = !held_.empty(); }
+  void ReleaseResult();
 
  private:
   enum class Pause { kNone, kAskedFor, kTaken };
@@ -57,16 +68,16 @@ class WorkerProtocol {
     pb::Phase::Value start;
     bool captures;  // Otherwise a test's output is the worker's since it started.
   };
-  static constexpr Dialect kPytest = {Session::Kind::kPytest, pb::Phase::collection,
+  static constexpr Dialect kPytest = {Session::Kind::kPausing, pb::Phase::collection,
                                       pb::Phase::setup, true};
-  static constexpr Dialect kListener = {Session::Kind::kGtest, pb::Phase::setup, pb::Phase::call,
-                                        false};
+  static constexpr Dialect kListener = {Session::Kind::kRunningOn, pb::Phase::setup,
+                                        pb::Phase::call, false};
 
+  bool IsHeldBack(const pb::WorkerMessage& message) const;
   void Handle(pb::WorkerMessage& message);
   void HandleInSession(Session& session, pb::WorkerMessage& message);
   void Greet(const pb::WorkerMessage::Hello& hello);
   void HearCaptured(Session& session, const pb::WorkerMessage::Captured& captured);
-  void PrecedeResult();
 
   Parts parts_;
   ProcessRef process_;
@@ -75,6 +86,8 @@ class WorkerProtocol {
   std::shared_ptr<Session> session_;  // Null before the hello.
   Dialect dialect_ = kPytest;
   Pause pause_ = Pause::kNone;
+  std::deque<pb::WorkerMessage> held_;  // The first is a result.
+  bool result_taken_ = false;
   size_t unanswered_ = 0;  // Messages since the last one that the process waited on.
   std::string answers_;
 };

@@ -21,7 +21,7 @@ class ProcessSnapshotter {
     bool python = true;
     Nanos python_patience = 10 * kSecond;
     bool watch_return = false;              // Fill in Thread.same_call_s.
-    bool keep_stopped = false;              // For a process that is not traced.
+    bool keep_stopped = false;              // One that is not traced gets no SIGCONT.
     pid_t to_blame = 0;                     // Kept however many threads there are.
     const ReceivedSignal* as_at = nullptr;  // That thread's stack is the one the signal found.
   };
@@ -37,7 +37,7 @@ class ProcessSnapshotter {
   pb::Process Sketch(const TrackedProcess& process) const;
 
   // The same with stacks, modules and memory. A traced process stays held until the tracer's next
-  // HandleWaits; another is stopped with SIGSTOP for the time it takes.
+  // Dispatch; another is stopped with SIGSTOP for the time it takes.
   pb::Process Snapshot(const TrackedProcess& process, const Wish& wish, WaitReader& waits);
   pb::Process Snapshot(const TrackedProcess& process, const Wish& wish);
 

@@ -33,16 +33,19 @@ ProcessRef Scanner::Adopt(pid_t pid) {
   return process;
 }
 
-void Scanner::CollectEnded() {
+std::vector<Scanner::End> Scanner::Ended() const {
+  std::vector<End> ended;
   for (const ProcessRef& process : tree_.All()) {
-    if (process->traced || process->first || tree_.Find(process->pid) != process) continue;
-    const bool ended = process->handle
-                           ? process->handle->HasEnded()
-                           : ReadStat(process->pid).value_or(ProcStat{.state = 'Z'}).state == 'Z';
-    if (!ended) continue;
-    tree_.Remove(process->pid);
-    on_end_(*process, process->handle ? process->handle->Status() : std::nullopt);
+    if (process->traced || process->first || (process->handle && !process->handle->HasEnded()))
+      continue;
+    const ProcStat stat = ReadStat(process->pid).value_or(ProcStat{.state = 'Z'});
+    if (!process->handle && stat.state != 'Z') continue;
+    const std::optional<WaitStatus> status =
+        process->handle ? process->handle->Status() : std::nullopt;
+    // The tracer will reap an orphan, and have its status then.
+    if (status || stat.parent != getpid()) ended.push_back({process, status});
   }
+  return ended;
 }
 
 std::vector<int> Scanner::Descriptors() const {

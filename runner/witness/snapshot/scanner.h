@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <set>
 #include <vector>
@@ -14,11 +13,13 @@ namespace rankwatch {
 // those that come and go between two looks.
 class Scanner {
  public:
-  // The status is empty when the process's own parent took it first.
-  using OnEnd = std::function<void(TrackedProcess&, std::optional<WaitStatus>)>;
+  struct End {
+    ProcessRef process;
+    std::optional<WaitStatus> status;  // Empty when the process's own parent took it first.
+  };
 
-  Scanner(ProcessTree& tree, const ProcessSnapshotter& snapshotter, OnEnd on_end)
-      : tree_(tree), snapshotter_(snapshotter), on_end_(std::move(on_end)) {}
+  Scanner(ProcessTree& tree, const ProcessSnapshotter& snapshotter)
+      : tree_(tree), snapshotter_(snapshotter) {}
 
   // Whether any process of the tree is not traced.
   bool Needed() const;
@@ -29,8 +30,8 @@ class Scanner {
   // The process, added to the tree with its ancestors if it is a descendant; null for a stranger.
   ProcessRef Adopt(pid_t pid);
 
-  // Reports and removes those that have ended, except the worker's first, which is waited for.
-  void CollectEnded();
+  // Those of the tree that have ended, except the worker's first, which is waited for.
+  std::vector<End> Ended() const;
 
   // Readable when one has ended.
   std::vector<int> Descriptors() const;
@@ -40,7 +41,7 @@ class Scanner {
 
   ProcessTree& tree_;
   const ProcessSnapshotter& snapshotter_;
-  OnEnd on_end_;
+
   std::set<pid_t> strangers_;
 };
 

@@ -6,11 +6,11 @@
 #include <functional>
 #include <optional>
 
+#include "runner/os/elf_image.h"
 #include "runner/os/proc.h"
 #include "runner/text/library_names.h"
 #include "runner/text/phrases.h"
 #include "runner/text/utf8.h"
-#include "runner/os/elf_image.h"
 #include "runner/witness/sources/returned_address.h"
 
 namespace rankwatch {

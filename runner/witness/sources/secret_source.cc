@@ -10,30 +10,31 @@ namespace {
 
 class SecretSource : public EvidenceSource {
  public:
-  explicit SecretSource(const Parts& parts) : tree_(parts.tree), agent_link_(parts.agent_link) {
-    for (const auto& [name, value] : parts.invocation.environment) Consider(name + "=" + value);
-  }
-
-  // Scripts export early. A test that starts thousands of programs should not pay for each.
-  void OnExec(const TrackedProcess& process) override {
-    constexpr int kMostPrograms = 100;
-    examined_.erase(process.pid);
-    if (programs_ == kMostPrograms) return;
-    ++programs_;
-    ExamineOnce(process.pid);
+  explicit SecretSource(const Context& context)
+      : tree_(context.tree), agent_link_(context.agent_link) {
+    for (const auto& [name, value] : context.invocation.environment) Consider(name + "=" + value);
   }
 
   // A plain command's session starts before its program does.
-  void BeforeTurn(const Session& session, Turn /*turn*/) override {
+  void OnTestEdge(TestEdge /*edge*/, const Session& session) override {
     if (session.kind != Session::Kind::kCommand) ExamineOnce(session.pid);
   }
 
-  void BeforeLook(pb::Look::Reason /*reason*/) override {
-    for (const ProcessRef& process : tree_.All()) Examine(process->pid);
+  void OnProcess(const ProcessEvent& event) override {
+    using Kind = ProcessEvent::Kind;
+    // Scripts export early. A test that starts thousands of programs should not pay for each.
+    constexpr int kMostPrograms = 100;
+    const pid_t pid = event.process.pid;
+    if (event.kind == Kind::kExec || event.kind == Kind::kGone) examined_.erase(pid);
+    if (event.kind == Kind::kExec && programs_ < kMostPrograms) {
+      ++programs_;
+      ExamineOnce(pid);
+    }
+    if (event.kind == Kind::kFailingExit) ExamineOnce(pid);
+    if (event.kind == Kind::kSnapshot || event.kind == Kind::kQuickSnapshot) {
+      for (const ProcessRef& process : tree_.All()) Examine(process->pid);
+    }
   }
-
-  void BeforeInspection(const TrackedProcess& process) override { ExamineOnce(process.pid); }
-  void OnGone(const TrackedProcess& process) override { examined_.erase(process.pid); }
 
  private:
   void ExamineOnce(pid_t pid) {
@@ -63,8 +64,8 @@ class SecretSource : public EvidenceSource {
 
 }  // namespace
 
-void AddSecretSource(const EvidenceSource::Parts& parts, EvidenceSources& sources) {
-  sources.push_back(std::make_unique<SecretSource>(parts));
+std::unique_ptr<EvidenceSource> MakeSecretSource(const EvidenceSource::Context& context) {
+  return std::make_unique<SecretSource>(context);
 }
 
 }  // namespace rankwatch

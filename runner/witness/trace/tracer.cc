@@ -1,10 +1,12 @@
 #include "runner/witness/trace/tracer.h"
 
+#include <spdlog/spdlog.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <functional>
 #include <thread>
 
 #include "runner/os/proc.h"
@@ -18,6 +20,15 @@ int EventMessage(pid_t tid) {
   std::uint64_t message = 0;
   ptrace(PTRACE_GETEVENTMSG, tid, nullptr, &message);
   return static_cast<int>(message);
+}
+
+// Whether a kill has taken the thread from the stop that was collected. Its siginfo and its event's
+// message are then those of its exit, and to resume it would carry it through that unseen.
+bool HasLeftStop(pid_t tid, WaitStatus stop) {
+  if (stop.PtraceEvent() == PTRACE_EVENT_EXIT) return false;
+  siginfo_t info{};
+  return ptrace(PTRACE_GETSIGINFO, tid, nullptr, &info) != 0 ||
+         (info.si_signo == SIGTRAP && info.si_code == (SIGTRAP | (PTRACE_EVENT_EXIT << 8)));
 }
 
 }  // namespace
@@ -36,26 +47,41 @@ bool Tracer::Seize(pid_t tid) {
 void Tracer::Follow(const ProcessRef& process, pid_t tid) {
   threads_[tid] =
       Thread{.process = process,
+             .stopped = HasStopWaiting(tid),
              .newborn = !process->traced && !process->first && !released_.contains(process)};
   process->traced = true;
 }
 
-void Tracer::HandleWaits() {
-  constexpr int kMostAtOnce = 256;
+bool Tracer::Collect() {
+  constexpr size_t kMostAtOnce = 256;
   more_waiting_ = true;
-  for (int handled = 0; handled < kMostAtOnce && more_waiting_; ++handled) {
-    if (!deferred_.empty()) {
-      const auto [tid, status] = deferred_.front();
-      deferred_.pop_front();
-      Handle(tid, status);
-      continue;
+  for (size_t taken = 0; taken < kMostAtOnce && more_waiting_ && ended_ == 0; ++taken) {
+    siginfo_t next{};
+    childless_ = waitid(P_ALL, 0, &next, __WALL | WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0;
+    more_waiting_ = next.si_pid != 0;
+    const bool is_stop = next.si_code == CLD_TRAPPED || next.si_code == CLD_STOPPED;
+    if (more_waiting_ && !is_stop && tree_.Find(next.si_pid)) {
+      ended_ = next.si_pid;
+    } else if (more_waiting_) {
+      TakeWait(next.si_pid);
     }
-    int word = 0;
-    const pid_t tid = TakeWait(word);
-    childless_ = tid < 0;
-    more_waiting_ = tid > 0;
-    if (tid > 0) Handle(tid, WaitStatus(word));
   }
+  collected_ = waiting_.size();
+  return ended_ != 0 || !std::ranges::all_of(waiting_, std::bind_front(&Tracer::IsRoutine, this));
+}
+
+void Tracer::Dispatch(Observer& observer) {
+  for (; collected_ > 0; --collected_) {
+    const auto [tid, status] = waiting_.front();
+    waiting_.pop_front();
+    Handle(tid, status, observer);
+  }
+  if (ended_ != 0) Reap(std::exchange(ended_, 0), observer);
+  // Resume lets each held thread go. One may have started another meanwhile.
+  std::erase_if(releasing_, [&](const ProcessRef& process) {
+    process->traced = !Hold(*process).empty();
+    return !process->traced;
+  });
 }
 
 std::vector<pid_t> Tracer::Hold(const TrackedProcess& process, pid_t only) {
@@ -74,19 +100,13 @@ std::vector<pid_t> Tracer::Hold(const TrackedProcess& process, pid_t only) {
   // A thread that is merely waiting for a processor is worth waiting for.
   const Nanos start = MonotonicNow();
   const auto settled = [&](pid_t tid) {
-    int word = 0;
-    const pid_t got = waitpid(tid, &word, __WALL | WNOHANG);
-    if (got == 0) {
-      const Nanos waited = MonotonicNow() - start;
-      return waited > 200 * kMillisecond &&
-             (waited > 5 * kSecond || ReadStat(tid).value_or(ProcStat{}).state != 'R');
+    if (TakeWait(tid)) {
+      if (threads_.at(tid).stopped) held.push_back(tid);
+      return true;
     }
-    if (got > 0) deferred_.emplace_back(tid, WaitStatus(word));
-    if (got > 0 && WaitStatus(word).Stopped()) {
-      threads_.at(tid).stopped = true;
-      held.push_back(tid);
-    }
-    return true;
+    const Nanos waited = MonotonicNow() - start;
+    return waited > 200 * kMillisecond &&
+           (waited > 5 * kSecond || ReadStat(tid).value_or(ProcStat{}).state != 'R');
   };
   for (std::erase_if(awaited, settled); !awaited.empty(); std::erase_if(awaited, settled)) {
     std::this_thread::sleep_for(std::chrono::microseconds(100));
@@ -106,19 +126,16 @@ bool Tracer::Follows(pid_t tid) const {
 }
 
 void Tracer::Release(const ProcessRef& process, pid_t tracer) {
+  spdlog::info("pid {} is released, for pid {} to trace", process->pid, tracer);
   released_[process] = tracer;
-  releasing_.insert(process->pid);
-  // Resume lets each held thread go. One may have started another meanwhile.
-  while (!Hold(*process).empty()) {
-    while (!deferred_.empty()) HandleWaits();
-  }
-  releasing_.erase(process->pid);
-  process->traced = false;
+  releasing_.insert(process);
+  Hold(*process);
 }
 
 void Tracer::Reclaim() {
   std::erase_if(released_, [&](const auto& entry) {
     const auto& [process, tracer] = entry;
+    if (IsReleasing(process)) return false;
     return tree_.Find(process->pid) != process || (kill(tracer, 0) != 0 && SeizeAgain(process));
   });
 }
@@ -146,36 +163,61 @@ Tracer::SameCall Tracer::WatchReturn(pid_t tid, std::uint64_t address) {
   return {ToSeconds(MonotonicNow() - watch.since), watch.armed};
 }
 
-pid_t Tracer::TakeWait(int& word) {
-  constexpr int kAny = __WALL | WNOHANG | WUNTRACED;
-  if (!kProcessor.forgets_calls) return waitpid(-1, &word, kAny);
-  siginfo_t next{};
-  if (waitid(P_ALL, 0, &next, kAny | WEXITED | WNOWAIT) != 0) return -1;
-  if (next.si_pid == 0) return 0;
-  // The thread that forked a process gets its SIGCHLD when the tracer reaps it.
-  const ProcessRef process = next.si_code == CLD_TRAPPED ? nullptr : tree_.Find(next.si_pid);
-  if (process && Follows(process->parent_tid))
-    threads_.at(process->parent_tid).repair.BeforeInterruption(process->parent_tid);
-  return waitpid(next.si_pid, &word, kAny);
+bool Tracer::TakeWait(pid_t tid) {
+  int word = 0;
+  const pid_t got = waitpid(tid, &word, __WALL | WNOHANG | WUNTRACED);
+  if (got <= 0) return got < 0;
+  const WaitStatus status(word);
+  const auto thread = threads_.find(tid);
+  if (status.Stopped() && thread != threads_.end()) thread->second.stopped = true;
+  waiting_.emplace_back(tid, status);
+  return true;
 }
 
-void Tracer::Handle(pid_t tid, WaitStatus status) {
-  if (!status.Stopped()) return HandleEnd(tid, status);
+bool Tracer::HasStopWaiting(pid_t tid) const {
+  return std::ranges::any_of(
+      waiting_, [&](const Wait& wait) { return wait.first == tid && wait.second.Stopped(); });
+}
+
+bool Tracer::IsRoutine(const Wait& wait) const {
+  const auto& [tid, status] = wait;
+  if (!threads_.contains(tid)) return false;
+  if (!status.Stopped()) return !tree_.Find(tid);
+  const int event = status.PtraceEvent();
+  if (event != 0) return event == PTRACE_EVENT_STOP || event == PTRACE_EVENT_EXEC;
+  return status.StopSignal() == SIGCHLD || status.StopSignal() == kSyscallStop;
+}
+
+void Tracer::Reap(pid_t pid, Observer& observer) {
+  // The thread that forked a process gets its SIGCHLD when the tracer reaps it.
+  const ProcessRef process = kProcessor.forgets_calls ? tree_.Find(pid) : nullptr;
+  if (process && Follows(process->parent_tid))
+    threads_.at(process->parent_tid).repair.BeforeInterruption(process->parent_tid);
+  int word = 0;
+  if (waitpid(pid, &word, __WALL | WNOHANG) > 0) HandleEnd(pid, WaitStatus(word), observer);
+}
+
+void Tracer::Handle(pid_t tid, WaitStatus status, Observer& observer) {
+  if (!status.Stopped()) return HandleEnd(tid, status, observer);
   if (!threads_.contains(tid) && status.PtraceEvent() != 0) AdoptEarly(tid);
   const auto found = threads_.find(tid);
   if (found == threads_.end()) {  // A child that is not traced has been stopped.
     if (const ProcessRef process = tree_.Find(tid)) {
       process->stop_signal = status.StopSignal();
-      observer_.OnJobStop(*process);
+      observer.OnJobStop(*process);
     }
     return;
   }
   Thread& thread = found->second;
+  if (HasLeftStop(tid, status)) {
+    thread.stopped = HasStopWaiting(tid);
+    return;
+  }
   thread.stopped = true;
   if (status.PtraceEvent() != PTRACE_EVENT_STOP) thread.newborn = false;
-  if (status.PtraceEvent() != 0) return HandleEvent(tid, thread, status);
+  if (status.PtraceEvent() != 0) return HandleEvent(tid, thread, status, observer);
   if (status.StopSignal() == kSyscallStop) return HandleSyscallStop(tid, thread);
-  Resume(tid, HandleSignal(tid, thread));
+  Resume(tid, HandleSignal(tid, thread, observer));
 }
 
 void Tracer::HandleSyscallStop(pid_t tid, Thread& thread) {
@@ -186,17 +228,17 @@ void Tracer::HandleSyscallStop(pid_t tid, Thread& thread) {
   Continue(tid, thread, 0);
 }
 
-void Tracer::HandleEnd(pid_t tid, WaitStatus status) {
+void Tracer::HandleEnd(pid_t tid, WaitStatus status, Observer& observer) {
   if (Follows(tid)) tree_.NoteThreadEnd(tid);
   threads_.erase(tid);
   watches_.erase(tid);
   if (const ProcessRef process = tree_.Find(tid)) {
-    observer_.OnReaped(*process, status);
+    observer.OnReaped(*process, status);
     tree_.Remove(tid);
   }
 }
 
-void Tracer::HandleEvent(pid_t tid, Thread& thread, WaitStatus status) {
+void Tracer::HandleEvent(pid_t tid, Thread& thread, WaitStatus status, Observer& observer) {
   TrackedProcess& process = *thread.process;
   switch (status.PtraceEvent()) {
     case PTRACE_EVENT_FORK:
@@ -210,20 +252,20 @@ void Tracer::HandleEvent(pid_t tid, Thread& thread, WaitStatus status) {
       thread.exiting = false;
       thread.repair = {};
       process.received.clear();
-      observer_.OnExec(process);
+      observer.OnExec(process);
       break;
     case PTRACE_EVENT_EXIT:
-      observer_.OnExitStop(process, tid, WaitStatus(EventMessage(tid)));
+      observer.OnExitStop(process, tid, WaitStatus(EventMessage(tid)));
       tree_.NoteThreadEnd(tid);
       thread.exiting = true;
       break;
     default:
-      if (status.StopSignal() != SIGTRAP && !releasing_.contains(process.pid)) {
+      if (status.StopSignal() != SIGTRAP && !IsReleasing(thread.process)) {
         // The thread stays stopped as it would untraced, until SIGCONT.
         thread.stopped = false;
         ptrace(PTRACE_LISTEN, tid, nullptr, nullptr);
         if (std::exchange(process.stop_signal, status.StopSignal()) == 0)
-          observer_.OnJobStop(process);
+          observer.OnJobStop(process);
         return;
       }
       process.stop_signal = 0;
@@ -235,7 +277,7 @@ void Tracer::HandleEvent(pid_t tid, Thread& thread, WaitStatus status) {
   Resume(tid, 0);
 }
 
-int Tracer::HandleSignal(pid_t tid, Thread& thread) {
+int Tracer::HandleSignal(pid_t tid, Thread& thread, Observer& observer) {
   siginfo_t info{};
   if (ptrace(PTRACE_GETSIGINFO, tid, nullptr, &info) != 0) return 0;
   if (info.si_signo == SIGTRAP && info.si_code == TRAP_HWBKPT && watches_.contains(tid)) {
@@ -243,13 +285,12 @@ int Tracer::HandleSignal(pid_t tid, Thread& thread) {
     return 0;
   }
   if (!thread.repair.AtInterruption(tid, info.si_signo)) return info.si_signo;
-  return observer_.OnSignal(*thread.process, tid, info);
+  return observer.OnSignal(*thread.process, tid, info);
 }
 
 void Tracer::AdoptChild(const Thread& parent, pid_t parent_tid, pid_t child, bool maybe_thread) {
   if (early_.erase(child) == 0 && child != 0) {
     const bool is_thread = maybe_thread && tgkill(parent.process->pid, child, 0) == 0;
-    if (!is_thread) observer_.OnFork();
     ProcessRef process = is_thread ? parent.process : tree_.Find(child);
     Follow(process ? process : tree_.Add(child, parent.process), child);
   }
@@ -259,10 +300,7 @@ void Tracer::AdoptChild(const Thread& parent, pid_t parent_tid, pid_t child, boo
 void Tracer::AdoptEarly(pid_t tid) {
   const ProcStatus status = ReadStatus(tid).value_or(ProcStatus{.process = tid});
   ProcessRef process = tree_.Find(status.process);
-  if (!process) {
-    observer_.OnFork();
-    process = tree_.Add(status.process, tree_.Find(status.parent));
-  }
+  if (!process) process = tree_.Add(status.process, tree_.Find(status.parent));
   Follow(process, tid);
   early_.insert(tid);
 }
@@ -274,7 +312,7 @@ void Tracer::Continue(pid_t tid, Thread& thread, int signal) {
 
 void Tracer::Resume(pid_t tid, int signal) {
   Thread& thread = threads_.at(tid);
-  if (!releasing_.contains(thread.process->pid)) return Continue(tid, thread, signal);
+  if (!IsReleasing(thread.process)) return Continue(tid, thread, signal);
   thread.repair.LetGo(tid);
   if (watches_.contains(tid)) WatchReturn(tid, 0);
   ptrace(PTRACE_DETACH, tid, nullptr, signal);

@@ -21,9 +21,10 @@ bool OnlyAncestorsMayRead();
 // The only caller of waitpid for a worker's tree, and the one that attaches, stops and resumes.
 //
 // Every thread is seized, and stops only to fork, execute, exit or take a signal: never at ordinary
-// system calls. Whoever needs a thread to stand still calls Hold, which collects its stop and
-// leaves it to be handled, and resumed, by the next HandleWaits like any other. The witness is a
-// subreaper, so the same loop reaps the processes that are not traced.
+// system calls. Collect takes the stops, and Dispatch tells of them and resumes the threads, so the
+// caller can read in between what the threads wrote before they stopped. Whoever needs a thread to
+// stand still calls Hold, which leaves its stop for the next Collect like any other. The witness is
+// a subreaper, so the same loop reaps the processes that are not traced.
 class Tracer {
  public:
   class Observer {
@@ -37,23 +38,27 @@ class Tracer {
     virtual void OnReaped(TrackedProcess& process, WaitStatus status) = 0;
     // The process has been stopped by `process.stop_signal`.
     virtual void OnJobStop(TrackedProcess& process) = 0;
-    // The process is about to start another.
-    virtual void OnFork() = 0;
+
     // The process is stopped before the first instruction of a new program.
     virtual void OnExec(const TrackedProcess& process) = 0;
   };
 
-  Tracer(ProcessTree& tree, Observer& observer) : tree_(tree), observer_(observer) {}
+  explicit Tracer(ProcessTree& tree) : tree_(tree) {}
 
   // Attaches to one thread; false, with errno set, when that is refused.
   static bool Seize(pid_t tid);
   // Tells of a thread that was seized.
   void Follow(const ProcessRef& process, pid_t tid);
 
-  // Handles the stops and deaths that are waiting, up to a bound. Never blocks.
-  void HandleWaits();
-  bool HasWork() const { return !deferred_.empty() || more_waiting_; }
-  // Whether the last HandleWaits found that no child or tracee is left.
+  // Takes the stops that are waiting, up to a bound or to the first process that has ended. That
+  // one is not reaped yet, so its parent cannot move on before it is dispatched. True if there is a
+  // birth, a signal or an end among them. Never blocks.
+  bool Collect();
+  // Handles what the last Collect took.
+  void Dispatch(Observer& observer);
+  // Whether to collect again without waiting for SIGCHLD.
+  bool HasWork() const { return !waiting_.empty() || more_waiting_ || !releasing_.empty(); }
+  // Whether the last Collect found that no child or tracee is left.
   bool Childless() const { return childless_; }
 
   // Stops the process's threads, or one of them, and returns those that stand still. A thread that
@@ -64,8 +69,10 @@ class Tracer {
   ProcessRef ProcessOf(pid_t tid) const;
   bool Follows(pid_t tid) const;
 
-  // Lets a process go, so that `tracer` can attach. Reclaim takes it back once that one has ended.
+  // Lets a process go, so that `tracer` can attach. That takes the next Dispatch or a few, for
+  // which time IsReleasing is true. Reclaim takes it back once `tracer` has ended.
   void Release(const ProcessRef& process, pid_t tracer);
+  bool IsReleasing(const ProcessRef& process) const { return releasing_.contains(process); }
   void Reclaim();
   // Takes it back now. False when it cannot be seized.
   bool TakeBack(const ProcessRef& process);
@@ -94,14 +101,19 @@ class Tracer {
     bool armed = false;
   };
 
-  // As waitpid for any child or tracee, without blocking.
-  pid_t TakeWait(int& word);
-  void Handle(pid_t tid, WaitStatus status);
-  void HandleEnd(pid_t tid, WaitStatus status);
-  void HandleEvent(pid_t tid, Thread& thread, WaitStatus status);
+  using Wait = std::pair<pid_t, WaitStatus>;
+
+  // Keeps what waitpid has for the thread, without blocking. False while it has nothing yet.
+  bool TakeWait(pid_t tid);
+  bool HasStopWaiting(pid_t tid) const;
+  bool IsRoutine(const Wait& wait) const;
+  void Reap(pid_t pid, Observer& observer);
+  void Handle(pid_t tid, WaitStatus status, Observer& observer);
+  void HandleEnd(pid_t tid, WaitStatus status, Observer& observer);
+  void HandleEvent(pid_t tid, Thread& thread, WaitStatus status, Observer& observer);
   static void HandleSyscallStop(pid_t tid, Thread& thread);
   // Returns the signal to deliver.
-  int HandleSignal(pid_t tid, Thread& thread);
+  int HandleSignal(pid_t tid, Thread& thread, Observer& observer);
   void AdoptChild(const Thread& parent, pid_t parent_tid, pid_t child, bool maybe_thread);
   bool SeizeAgain(const ProcessRef& process);
   void AdoptEarly(pid_t tid);
@@ -110,13 +122,15 @@ class Tracer {
   void Resume(pid_t tid, int signal);
 
   ProcessTree& tree_;
-  Observer& observer_;
+
   std::map<pid_t, Thread> threads_;
   std::map<pid_t, ReturnWatch> watches_;
-  std::deque<std::pair<pid_t, WaitStatus>> deferred_;
-  std::set<pid_t> early_;  // Children that stopped before their parent told of them.
+  std::deque<Wait> waiting_;  // Taken from the kernel, and not handled yet.
+  size_t collected_ = 0;      // How many of them the last Collect saw.
+  pid_t ended_ = 0;           // The process that it left unreaped.
+  std::set<pid_t> early_;     // Children that stopped before their parent told of them.
   std::map<ProcessRef, pid_t> released_;
-  std::set<pid_t> releasing_;
+  std::set<ProcessRef> releasing_;
   bool more_waiting_ = false;
   bool childless_ = false;
   bool names_tracer_ = OnlyAncestorsMayRead();

@@ -2,9 +2,11 @@
 
 #include <google/protobuf/struct.pb.h>
 #include <google/protobuf/util/json_util.h>
+#include <spdlog/spdlog.h>
 #include <unistd.h>
 
 #include "runner/os/process/program.h"
+#include "runner/os/process/subprocess.h"
 
 namespace rankwatch {
 namespace {
@@ -53,7 +55,9 @@ std::vector<pb::Thread> PySpy::Dump(std::vector<std::string> target, Nanos patie
   target.insert(target.begin(), {program_, "dump", "--json"});
   std::vector<pb::Thread> threads;
   Value json;
-  const std::optional<std::string> output = OutputOf(std::move(target), patience);
+  const std::optional<std::string> output = OutputOf(target, patience);
+  if (!output)
+    spdlog::warn("py-spy failed on {}, or took over {} s", target.back(), ToSeconds(patience));
   if (output && google::protobuf::util::JsonStringToMessage(*output, &json).ok()) {
     for (const Value& thread : json.list_value().values()) threads.push_back(ReadThread(thread));
   }

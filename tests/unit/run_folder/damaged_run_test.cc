@@ -3,9 +3,9 @@
 #include <gmock/gmock.h>
 #include <google/protobuf/text_format.h>
 
-#include "runner/run_folder/run_folder.h"
 #include "runner/journal/salvage.h"
 #include "runner/os/scratch_folder.h"
+#include "runner/run_folder/run_folder.h"
 #include "runner/text/input_error.h"
 
 namespace rankwatch {

@@ -23,7 +23,7 @@ class ImaginedWorker {
   explicit ImaginedWorker(pb::WorkerSpec worker_spec = {}) : spec(std::move(worker_spec)) {}
 
   WorkerProtocol Connect(const ProcessRef& from) {
-    return WorkerProtocol({welcome, [](const TrackedProcess&) {}, log, tail, agent_link}, from);
+    return WorkerProtocol({welcome, log, tail, agent_link}, from);
   }
 
   // Those sent since the last call. Throws if the agent could not have read one.
@@ -57,8 +57,9 @@ class ImaginedWorker {
   AgentLink agent_link{to_agent_, 0};
   ProcessTree tree{agent_link};
   ProcessRef process = tree.Add(-1, nullptr);
-  SessionLog log{spec, agent_link, [](const Session&, EvidenceSource::Turn) {}};
-  OutputTail tail{spec, agent_link, [](std::string_view, const TrackedProcess&) {}};
+  EvidenceSources sources;
+  SessionLog log{spec, tree, agent_link, sources};
+  OutputTail tail{spec, agent_link, sources};
 };
 
 }  // namespace rankwatch

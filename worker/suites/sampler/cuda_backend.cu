@@ -5,9 +5,9 @@
 #include <variant>
 
 #include "worker/suites/cuda_device.h"
-#include "worker/suites/sampler/beam_kernels.h"
 #include "worker/suites/sampler/kernel_backend.h"
-#include "worker/suites/sampler/sample_kernel.h"
+#include "worker/suites/sampler/kernels/beam_kernels.h"
+#include "worker/suites/sampler/kernels/sample_kernel.h"
 
 namespace rankwatch::suites {
 namespace {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "worker/suites/sampler/kernels.h"
+#include "worker/suites/sampler/kernels/kernels.h"
 
 namespace rankwatch::suites {
 

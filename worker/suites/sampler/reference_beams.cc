@@ -8,7 +8,7 @@
 #include <tuple>
 #include <utility>
 
-#include "worker/suites/sampler/kernels.h"
+#include "worker/suites/sampler/kernels/kernels.h"
 
 namespace rankwatch::suites {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "worker/suites/sampler/kernels.h"
+#include "worker/suites/sampler/kernels/kernels.h"
 
 namespace rankwatch::suites {
 

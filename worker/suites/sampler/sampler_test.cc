@@ -13,7 +13,7 @@
 
 #include "worker/suites/sampler/bell_numbers.h"
 #include "worker/suites/sampler/kernel_fixture.h"
-#include "worker/suites/sampler/philox.h"
+#include "worker/suites/sampler/kernels/philox.h"
 #include "worker/suites/sampler/reference_sampler.h"
 #include "worker/suites/sampler/sampling.h"
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "worker/suites/sampler/team.h"
+#include "worker/suites/sampler/kernels/team.h"
 
 namespace rankwatch::suites {
 

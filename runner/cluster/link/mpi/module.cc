@@ -1,5 +1,3 @@
-#include "runner/cluster/link/mpi/module.h"
-
 #include <dlfcn.h>
 
 #include <array>
@@ -8,6 +6,7 @@
 #include <list>
 #include <map>
 
+#include "runner/cluster/link/mpi_module.h"
 #include "worker/mpi/library.h"
 
 namespace rankwatch {

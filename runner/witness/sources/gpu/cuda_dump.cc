@@ -9,8 +9,8 @@
 #include <cstring>
 #include <map>
 
-#include "runner/os/fd.h"
 #include "runner/os/elf_image.h"
+#include "runner/os/fd.h"
 #include "runner/witness/model/marked_cut.h"
 
 namespace rankwatch {

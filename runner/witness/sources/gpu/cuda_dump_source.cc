@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <utility>
 
 #include "runner/os/host_name.h"
 #include "runner/os/proc.h"
@@ -29,17 +30,17 @@ std::uint64_t KeptCudaDumpBytes(const std::filesystem::path& folder) {
 
 }  // namespace
 
-CudaDumpSource::CudaDumpSource(Parts parts)
-    : parts_(std::move(parts)),
-      folder_(std::filesystem::absolute(parts_.spec.core_folder())),
-      prefix_(parts_.scratch.filename().string() + "."),
+CudaDumpSource::CudaDumpSource(Context context)
+    : context_(std::move(context)),
+      folder_(std::filesystem::absolute(context_.spec.core_folder())),
+      prefix_(context_.scratch.filename().string() + "."),
       changes_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {
   std::filesystem::create_directories(folder_);
   inotify_add_watch(changes_.Get(), folder_.c_str(), IN_CLOSE_WRITE);
   // The driver would expand a % in the run folder's name.
-  const std::filesystem::path link = parts_.scratch / "cores";
+  const std::filesystem::path link = context_.scratch / "cores";
   std::filesystem::create_directory_symlink(folder_, link);
-  auto& environment = parts_.invocation.environment;
+  auto& environment = context_.invocation.environment;
   environment["CUDA_ENABLE_COREDUMP_ON_EXCEPTION"] = "1";
   environment["CUDA_COREDUMP_FILE"] = link / (prefix_ + "%p");
   // Without skip_abort a test that expects the error would die of it.
@@ -48,29 +49,23 @@ CudaDumpSource::CudaDumpSource(Parts parts)
                       "skip_local_memory,skip_constbank_memory,skip_abort");
 }
 
-void CudaDumpSource::Read() {
-  parts_.catch_up();
-  CollectClosed();
+void CudaDumpSource::Record() {
+  for (const std::string& name : std::exchange(closed_, {})) RecordDump(name);
 }
 
-bool CudaDumpSource::AtPause() {
-  CollectClosed();
-  return true;
-}
-
-void CudaDumpSource::BeforeTurn(const Session& /*session*/, Turn turn) {
-  if (turn == Turn::kFailure) CollectClosed();
+void CudaDumpSource::OnTestEdge(TestEdge edge, const Session& /*session*/) {
+  if ((edge == TestEdge::kPause || edge == TestEdge::kFailure) && Collect(false)) Record();
 }
 
 // What is left was cut short, or written where inotify cannot be had.
 void CudaDumpSource::Finish() {
-  CollectClosed();
+  if (Collect(false)) Record();
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(folder_, error))
-    Collect(entry.path().filename());
+    RecordDump(entry.path().filename());
 }
 
-void CudaDumpSource::CollectClosed() {
+bool CudaDumpSource::Collect(bool /*periodic*/) {
   alignas(inotify_event) std::array<char, 4096> buffer;
   for (ssize_t got = 0; (got = read(changes_.Get(), buffer.data(), buffer.size())) > 0;) {
     for (ssize_t at = 0; at < got;) {
@@ -79,12 +74,13 @@ void CudaDumpSource::CollectClosed() {
       std::error_code error;
       // The driver may first try whether it can write the file.
       if (change->len > 0 && !std::filesystem::is_empty(folder_ / change->name, error) && !error)
-        Collect(change->name);
+        closed_.emplace_back(change->name);
     }
   }
+  return !closed_.empty();
 }
 
-void CudaDumpSource::Collect(const std::string& name) {
+void CudaDumpSource::RecordDump(const std::string& name) {
   constexpr std::uint64_t kBudget = 1024UL * 1024 * 1024;
   if (!name.starts_with(prefix_)) return;
   // The process's next dump would truncate the file while it is read.
@@ -98,15 +94,20 @@ void CudaDumpSource::Collect(const std::string& name) {
   pb::CudaDump& dump = *event.mutable_cuda_dump();
   dump = ReadCudaDump(file);
   dump.set_pid(static_cast<int>(KeyedNumber(name, prefix_).value_or(0)));
-  const ProcessRef process = parts_.find(dump.pid());
-  *dump.mutable_whereabouts() = (process ? process : parts_.speaker())->Whereabouts();
+  const ProcessRef process = context_.find(dump.pid());
+  *dump.mutable_whereabouts() = (process ? process : context_.tree.Speaker())->Whereabouts();
   if (KeptCudaDumpBytes(folder_) + size <= kBudget) {
     const auto kept = folder_ / fmt::format("{}.{}{}", HostName(), dump.pid(), kCudaDumpExtension);
     std::filesystem::rename(file, kept, error);
     if (!error) dump.set_file(ValidText(kept.string()));
   }
   std::filesystem::remove(file, error);
-  parts_.agent_link.Record(std::move(event));
+  context_.agent_link.Record(std::move(event));
+}
+
+std::unique_ptr<EvidenceSource> MakeCudaDumpSource(const EvidenceSource::Context& context) {
+  if (context.spec.listing() || !context.spec.cuda_dumps()) return nullptr;
+  return std::make_unique<CudaDumpSource>(context);
 }
 
 }  // namespace rankwatch

@@ -13,22 +13,25 @@ namespace rankwatch {
 class CudaDumpSource : public EvidenceSource {
  public:
   // Throws when the folder of cores cannot be made.
-  explicit CudaDumpSource(Parts parts);
+  explicit CudaDumpSource(Context context);
 
   int Descriptor() const override { return changes_.Get(); }
-  void Read() override;
-  bool AtPause() override;
-  void BeforeTurn(const Session& session, Turn turn) override;
+  bool Collect(bool periodic) override;
+  void Record() override;
+  void OnTestEdge(TestEdge edge, const Session& session) override;
+  bool WantsEveryPause() const override { return true; }
   void Finish() override;
 
  private:
-  void CollectClosed();
-  void Collect(const std::string& name);
+  void RecordDump(const std::string& name);
 
-  Parts parts_;
+  Context context_;
   std::filesystem::path folder_;
   std::string prefix_;  // Of this worker's files while the driver writes them. A pid follows.
   Fd changes_;
+  std::vector<std::string> closed_;  // Names, not recorded yet.
 };
+
+std::unique_ptr<EvidenceSource> MakeCudaDumpSource(const EvidenceSource::Context& context);
 
 }  // namespace rankwatch

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <spdlog/spdlog.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -73,6 +74,7 @@ std::vector<pb::GpuReading> GpuMonitor::Take() {
   std::vector<pb::GpuReading> readings;
   if (Descriptor() < 0) return readings;
   if (channel_.Fill(false) == Received::kEnd) {
+    spdlog::warn("the process that reads NVML has ended, so no more is known of the GPUs");
     channel_.Close();
     ready_ = false;
   }
@@ -97,6 +99,7 @@ std::vector<pb::GpuReading> GpuMonitor::Ask(Question question) {
     silent += BecomesReadable(Descriptor(), kSlice) ? 0 : 1;
     std::ranges::move(Take(), std::back_inserter(readings));
   }
+  if (!ready_ && Descriptor() >= 0) spdlog::warn("NVML has not answered within a second");
   return readings;
 }
 

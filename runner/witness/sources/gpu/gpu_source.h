@@ -15,30 +15,35 @@ namespace rankwatch {
 // something goes wrong. At the end it waits for that memory to be free.
 class GpuSource : public EvidenceSource {
  public:
-  GpuSource(Parts parts, GpuMonitor monitor)
-      : parts_(std::move(parts)), monitor_(std::move(monitor)), tenancy_(parts_.spec) {}
+  GpuSource(Context context, GpuMonitor monitor)
+      : context_(std::move(context)), monitor_(std::move(monitor)), tenancy_(context_.spec) {}
 
   int Descriptor() const override { return monitor_.Descriptor(); }
-  void Read() override;
-  bool AtPause() override;
-  void BeforeTurn(const Session& session, Turn turn) override;
-  void BeforeLook(pb::Look::Reason reason) override;
-  void OnExit(const TrackedProcess& process, WaitStatus status) override;
-  void OnGone(const TrackedProcess& process) override;
+  bool Collect(bool periodic) override;
+  void Record() override;
+  void OnTestEdge(TestEdge edge, const Session& session) override;
+  bool WantsEveryPause() const override;
+  void OnProcess(const ProcessEvent& event) override;
   void Finish() override;
 
  private:
-  void Absorb(const std::vector<pb::GpuReading>& readings);
+  bool MayHaveUsedAGpu(const ProcessEvent& exit) const;
+  // Applies the readings that were collected, and then a fresh one.
+  void Refresh(GpuMonitor::Question question);
+  void ApplyReadings();
   void RecordEvent(pb::GpuEvent event, Nanos since);
   void RecordMemory();
   void AwaitRelease(bool alone);
   bool Uses(pid_t pid) const;
 
-  Parts parts_;
+  Context context_;
   GpuMonitor monitor_;
   GpuTenancy tenancy_;
+  std::vector<pb::GpuReading> readings_;  // Not applied yet, oldest first.
   std::map<std::string, GpuUsage> gpus_;  // By UUID.
   std::set<std::string> recorded_;        // The events of recent tests.
 };
+
+std::unique_ptr<EvidenceSource> MakeGpuSource(const EvidenceSource::Context& context);
 
 }  // namespace rankwatch

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "runner/os/fd.h"
 #include "runner/os/elf_image.h"
+#include "runner/os/fd.h"
 #include "runner/witness/sources/nccl/nccl_settings.h"
 
 namespace rankwatch {

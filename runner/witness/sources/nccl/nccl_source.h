@@ -2,13 +2,15 @@
 
 #include <map>
 #include <optional>
-#include <set>
 #include <string_view>
+#include <vector>
 
 #include "runner/witness/model/evidence_source.h"
+#include "runner/witness/sources/nccl/nccl_duplicates.h"
+#include "runner/witness/sources/nccl/nccl_memory.h"
 #include "runner/witness/sources/nccl/nccl_pipe.h"
-#include "runner/witness/sources/nccl/nccl_process.h"
 #include "runner/witness/sources/nccl/nccl_tally.h"
+#include "runner/witness/sources/nccl/nccl_user_log.h"
 #include "runner/witness/sources/nccl/stdout_relay.h"
 
 namespace rankwatch {
@@ -25,21 +27,32 @@ namespace rankwatch {
 // plain.
 class NcclSource : public EvidenceSource {
  public:
-  explicit NcclSource(Parts parts);
+  explicit NcclSource(Context context);
 
-  void OnLaunch(int output) override;
-  void Hear(std::string_view lines, const TrackedProcess& speaker) override;
-  bool AtPause() override;
   int Descriptor() const override { return pipe_ ? pipe_->Descriptor() : -1; }
-  void Read() override { ReadPipe(true); }
-  void Tick() override;
-  void BeforeTurn(const Session& session, Turn turn) override;
-  void BeforeLook(pb::Look::Reason reason) override;
-  void OnExit(const TrackedProcess& process, WaitStatus status) override;
-  void OnGone(const TrackedProcess& process) override;
+  bool Collect(bool periodic) override;
+  void Record() override;
+  void OnOutput(std::string_view lines, const TrackedProcess& speaker) override;
+  void OnTestEdge(TestEdge edge, const Session& session) override;
+  bool WantsEveryPause() const override { return AnyHasNccl(); }
+  void OnProcess(const ProcessEvent& event) override;
   void Finish() override;
 
  private:
+  struct Readers {
+    explicit Readers(pid_t pid) : memory(pid), user_log(pid) {}
+
+    NcclMemory memory;
+    NcclUserLog user_log;
+  };
+
+  // What was collected from one process.
+  struct Reading {
+    ProcessRef process;
+    std::vector<NcclLine> logged;
+    std::vector<pb::NcclWarning> last_errors;
+  };
+
   // Those of one batch of lines, so that each process is looked at once.
   struct Writer {
     ProcessRef process;  // Null if it is gone.
@@ -47,30 +60,43 @@ class NcclSource : public EvidenceSource {
   };
   using Writers = std::map<pid_t, Writer>;
 
+  void MergeLogInto(int output);
+  void OnExit(const ProcessEvent& exit);
+  void OnGone(const TrackedProcess& process);
+
+  // These only collect.
+  Readers& Rescan(const TrackedProcess& process);
+  void ReadPipe();
+  void ReadProcess(const ProcessRef& process);
+  void ReadAll();
+
+  void RecordAllNow();
   Writer& FindWriter(pid_t pid, Writers& writers);
   bool ExpectsItsLog(pid_t pid, Writers& writers);
-  void ReadPipe(bool may_catch_up);
   void Relay(const NcclLine& line, Writers& writers);
-  NcclProcess& Rescan(const TrackedProcess& process);
-  void Examine(const TrackedProcess& process, bool may_catch_up = false);
-  // `may_catch_up` is for when the tests run on meanwhile.
-  void ExamineAll(bool may_catch_up = false);
   void Note(const NcclLine& line, const TrackedProcess& speaker, Writers& writers);
   void RecordLibrary(pid_t pid, const pb::Library& library);
+  void RecordNewLibraries();
   void RecordLibrariesAgain();
   bool AnyHasNccl() const;
 
-  Parts parts_;
+  Context context_;
   std::optional<NcclPipe> pipe_;
-  bool logs_in_gtest_output_ = false;
-  std::map<pid_t, NcclProcess> processes_;
+  bool logs_in_test_output_ = false;
+  std::map<pid_t, Readers> processes_;
+  NcclDuplicates duplicates_;
   NcclTally tally_;
   StdoutRelay relay_;
   pid_t last_relayed_ = 0;
-  // These two know a line by its hash.
-  std::multiset<size_t> unprinted_;  // Those that were noted, and may yet show in the output.
-  std::map<size_t, int> depths_;     // How deep in tests each was first heard.
   Nanos next_scan_ = 0;
+
+  // Collected, and not recorded yet.
+  std::vector<std::pair<pid_t, pb::Library>> new_libraries_;
+  std::vector<NcclLine> piped_;
+  std::vector<Reading> readings_;
+  bool has_read_all_ = false;
 };
+
+std::unique_ptr<EvidenceSource> MakeNcclSource(const EvidenceSource::Context& context);
 
 }  // namespace rankwatch

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <iterator>
 #include <utility>
 
 #include "runner/os/proc.h"
@@ -47,46 +48,65 @@ void AddKvSample(std::vector<pb::KvSample>& history, const pb::KvSample& sample)
 
 class RecorderSource : public EvidenceSource {
  public:
-  explicit RecorderSource(const Parts& parts)
-      : parts_(parts), receiver_(parts.scratch / ring::kSocketName) {
-    OfferRecorder(parts.invocation, parts.scratch, parts.spec.entry().directory());
+  explicit RecorderSource(const Context& context)
+      : context_(context), receiver_(context.scratch / ring::kSocketName) {
+    OfferRecorder(context.invocation, context.scratch, context.spec.entry().directory());
   }
 
   int Descriptor() const override { return receiver_.Descriptor(); }
 
-  void Read() override {
-    for (auto& [pid, mapping] : receiver_.Take()) Admit(pid, std::move(mapping));
+  bool Collect(bool periodic) override {
+    std::ranges::move(receiver_.Take(), std::back_inserter(handed_over_));
+    sample_due_ = periodic && !rings_.empty();
+    return sample_due_ || !handed_over_.empty();
   }
 
-  void Tick() override {
-    if (receiver_.AwaitsAny()) Read();
+  void Record() override {
+    for (auto& [pid, mapping] : std::exchange(handed_over_, {})) Admit(pid, std::move(mapping));
+    if (std::exchange(sample_due_, false)) SampleAll();
+  }
+
+  void OnTestEdge(TestEdge edge, const Session& /*session*/) override {
+    if (edge == TestEdge::kFailure) TellAll(Detail::kFull);
+    if (edge == TestEdge::kFinish) TellAll(Detail::kSummary);
+  }
+
+  void OnProcess(const ProcessEvent& event) override {
+    if (event.kind == ProcessEvent::Kind::kSnapshot) TellAll(Detail::kFull);
+    if (event.kind == ProcessEvent::Kind::kExit && !event.IsOrdinaryExit())
+      TellAtExit(event.process);
+    if (event.kind == ProcessEvent::Kind::kGone) TellAndForget(event.process);
+  }
+
+  void Finish() override {
+    TellAll(Detail::kSummary);
+    rings_.clear();
+    receiver_.Close();
+  }
+
+ private:
+  enum class Detail { kSummary, kFull };
+
+  void SampleAll() {
     for (auto at = rings_.begin(); at != rings_.end();) {
       auto& [pid, watched] = *at;
       Sample(watched);
       TellOfStandstill(pid, watched);
       // A passive witness never learns of a process that lives between two of its scans.
-      const bool gone = !parts_.tree.Find(pid) && kill(pid, 0) != 0 && errno == ESRCH;
+      const bool gone = !context_.tree.Find(pid) && kill(pid, 0) != 0 && errno == ESRCH;
       if (gone) Tell(pid, watched, std::nullopt, Detail::kFull, true);
       at = gone ? rings_.erase(at) : std::next(at);
     }
   }
 
-  void BeforeTurn(const Session& /*session*/, Turn turn) override {
-    if (turn != Turn::kStart) TellAll(turn == Turn::kFailure ? Detail::kFull : Detail::kSummary);
-  }
-
-  void BeforeLook(pb::Look::Reason reason) override {
-    if (reason != pb::Look::STUCK_CHECK) TellAll(Detail::kFull);
-  }
-
-  void OnExit(const TrackedProcess& process, WaitStatus status) override {
+  void TellAtExit(const TrackedProcess& process) {
     WatchedRing* watched = RingOf(process.pid);
-    if (!watched || (status.Succeeded() && !process.Whereabouts().in_session())) return;
+    if (!watched) return;
     Tell(process.pid, *watched, process.Whereabouts(), Detail::kFull, true);
     watched->told_at_exit = true;
   }
 
-  void OnGone(const TrackedProcess& process) override {
+  void TellAndForget(const TrackedProcess& process) {
     WatchedRing* watched = RingOf(process.pid);
     if (!watched) return;
     const std::optional<WaitStatus> status =
@@ -99,14 +119,10 @@ class RecorderSource : public EvidenceSource {
     rings_.erase(process.pid);
   }
 
-  void Finish() override {
-    TellAll(Detail::kSummary);
-    rings_.clear();
-    receiver_.Close();
+  void AdmitAll() {
+    std::ranges::move(receiver_.Take(), std::back_inserter(handed_over_));
+    for (auto& [pid, mapping] : std::exchange(handed_over_, {})) Admit(pid, std::move(mapping));
   }
-
- private:
-  enum class Detail { kSummary, kFull };
 
   void Admit(pid_t pid, RingMapping mapping) {
     // The process has executed another program.
@@ -120,22 +136,23 @@ class RecorderSource : public EvidenceSource {
     rings_.emplace(pid, std::move(watched));
   }
 
+  // The loop has collected what the process handed over before it stopped.
   WatchedRing* RingOf(pid_t pid) {
-    Read();
+    if (receiver_.AwaitsAny()) AdmitAll();
     const auto found = rings_.find(pid);
     return found == rings_.end() ? nullptr : &found->second;
   }
 
   pb::Whereabouts WhereaboutsOf(pid_t pid) const {
-    const ProcessRef process = parts_.tree.Find(pid);
-    return (process ? process : parts_.speaker())->Whereabouts();
+    const ProcessRef process = context_.tree.Find(pid);
+    return (process ? process : context_.tree.Speaker())->Whereabouts();
   }
 
   void Sample(WatchedRing& watched) const {
     const std::optional<ring::Header> header = ParseRingHeader(watched.mapping.Bytes());
     if (!header || header->pools == 0) return;
     pb::KvSample sample;
-    sample.set_time_ns(parts_.agent_link.Now());
+    sample.set_time_ns(context_.agent_link.Now());
     sample.set_live_bytes(RingTotal(header->live_bytes));
     sample.set_block_bytes(RingTotal(header->block_bytes));
     AddKvSample(watched.history, sample);
@@ -163,7 +180,7 @@ class RecorderSource : public EvidenceSource {
   }
 
   void TellAll(Detail detail) {
-    Read();
+    AdmitAll();
     for (auto& [pid, watched] : rings_) Tell(pid, watched, std::nullopt, detail, false);
   }
 
@@ -181,7 +198,7 @@ class RecorderSource : public EvidenceSource {
     RingWish wish{.summary = summary,
                   .calls_told = watched.told.calls,
                   .members_told = watched.told.members,
-                  .clock_offset = parts_.agent_link.Now() - MonotonicNow()};
+                  .clock_offset = context_.agent_link.Now() - MonotonicNow()};
     if (summary) wish.most_steps = spent < kSummaryBudget ? kMostSummarySteps : 0;
     if (!summary && spent >= kFullBudget) wish.most_steps = kStepsPastBudget;
     pb::Event event;
@@ -196,11 +213,13 @@ class RecorderSource : public EvidenceSource {
     if (!summary || spent < kSummaryBudget) *recording.mutable_command() = watched.command;
     if (recording.has_kv()) AddHistory(watched, *recording.mutable_kv());
     spent += recording.ByteSizeLong();
-    parts_.agent_link.Record(std::move(event));
+    context_.agent_link.Record(std::move(event));
   }
 
-  Parts parts_;
+  Context context_;
   RingReceiver receiver_;
+  std::vector<RingReceiver::Handover> handed_over_;
+  bool sample_due_ = false;
   std::map<pid_t, WatchedRing> rings_;
   size_t summary_bytes_ = 0;
   size_t full_bytes_ = 0;
@@ -208,8 +227,8 @@ class RecorderSource : public EvidenceSource {
 
 }  // namespace
 
-void AddRecorderSource(const EvidenceSource::Parts& parts, EvidenceSources& sources) {
-  if (!parts.spec.listing()) sources.push_back(std::make_unique<RecorderSource>(parts));
+std::unique_ptr<EvidenceSource> MakeRecorderSource(const EvidenceSource::Context& context) {
+  return context.spec.listing() ? nullptr : std::make_unique<RecorderSource>(context);
 }
 
 }  // namespace rankwatch

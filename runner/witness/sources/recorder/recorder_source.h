@@ -6,6 +6,6 @@ namespace rankwatch {
 
 // Takes the flight recorders' rings from the worker's processes, and journals what they hold: all
 // of it at a death, a failure or a last look, and else only how far each communicator has come.
-void AddRecorderSource(const EvidenceSource::Parts& parts, EvidenceSources& sources);
+std::unique_ptr<EvidenceSource> MakeRecorderSource(const EvidenceSource::Context& context);
 
 }  // namespace rankwatch

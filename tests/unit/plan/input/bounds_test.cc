@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "runner/plan/plan.h"
-#include "tests/unit/plan/scratch_folder.h"
+#include "tests/unit/plan/input_folder.h"
 
 namespace rankwatch {
 namespace {
@@ -17,7 +17,7 @@ std::string Numbered(int count, std::string_view part) {
   return text;
 }
 
-class Bounds : public ScratchFolder {
+class Bounds : public InputFolder {
  protected:
   static std::string WhyNot(const std::string& text) {
     WriteProgram("bin/pytest");

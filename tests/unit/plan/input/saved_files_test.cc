@@ -5,7 +5,7 @@
 
 #include "runner/plan/plan.h"
 #include "runner/text/phrases.h"
-#include "tests/unit/plan/scratch_folder.h"
+#include "tests/unit/plan/input_folder.h"
 
 namespace rankwatch {
 namespace {
@@ -42,10 +42,10 @@ std::vector<std::string> WaysToSave(const std::string& text) {
           InUtf16(text, true)};
 }
 
-class SavedFiles : public ScratchFolder {
+class SavedFiles : public InputFolder {
  protected:
   void SetUp() override {
-    ScratchFolder::SetUp();
+    InputFolder::SetUp();
     WriteProgram("bin/pytest");
   }
 

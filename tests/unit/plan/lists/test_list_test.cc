@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "runner/plan/plan.h"
-#include "tests/unit/plan/scratch_folder.h"
+#include "tests/unit/plan/input_folder.h"
 
 namespace rankwatch {
 namespace {
@@ -29,7 +29,7 @@ two:
   condition: {wildcards: {gpu: '*h100*'}, terms: {stage: pre_merge}}
 )";
 
-class TestLists : public ScratchFolder {
+class TestLists : public InputFolder {
  protected:
   pb::Plan PlanOf(const std::string& text, const std::vector<std::string>& command = {"pytest"},
                   const std::vector<std::string>& matches = {}) {

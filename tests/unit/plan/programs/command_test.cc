@@ -1,18 +1,18 @@
 #include <elf.h>
 #include <gmock/gmock.h>
 
-#include "runner/plan/suite/entry_draft.h"
-#include "runner/plan/programs/gtest_binary.h"
-#include "runner/plan/plan.h"
 #include "runner/plan/input/shell_words.h"
-#include "tests/unit/plan/scratch_folder.h"
+#include "runner/plan/plan.h"
+#include "runner/plan/programs/gtest_binary.h"
+#include "runner/plan/suite/entry_draft.h"
+#include "tests/unit/plan/input_folder.h"
 
 namespace rankwatch {
 namespace {
 
 using testing::HasSubstr;
 
-class Command : public ScratchFolder {
+class Command : public InputFolder {
  protected:
   // The framework, then the pytest word and "wrapped" where they are set; or the refusal.
   static std::string Seen(const std::string& line,

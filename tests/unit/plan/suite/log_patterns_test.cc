@@ -4,7 +4,7 @@
 #include <re2/re2.h>
 
 #include "runner/plan/plan.h"
-#include "tests/unit/plan/scratch_folder.h"
+#include "tests/unit/plan/input_folder.h"
 
 namespace rankwatch {
 namespace {
@@ -50,7 +50,7 @@ TEST(DefaultLogPatterns, ReadSglang) {
   }
 }
 
-using LogPatterns = ScratchFolder;
+using LogPatterns = InputFolder;
 
 TEST_F(LogPatterns, OfUsersFollowTheDefaultsOnceEach) {
   Write("sub/mine.yaml", R"(patterns: [{name: mine, regex: 'pool of (?P<blocks>\d+)'}])");

@@ -1,12 +1,12 @@
 #include <gmock/gmock.h>
 
 #include "runner/plan/plan.h"
-#include "tests/unit/plan/scratch_folder.h"
+#include "tests/unit/plan/input_folder.h"
 
 namespace rankwatch {
 namespace {
 
-class Requires : public ScratchFolder {
+class Requires : public InputFolder {
  protected:
   // `keys` start on line 3.
   static pb::Entry EntryWith(const std::string& keys, const std::string& rest = "") {

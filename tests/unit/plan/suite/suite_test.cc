@@ -3,7 +3,7 @@
 #include <google/protobuf/util/message_differencer.h>
 
 #include "runner/plan/plan.h"
-#include "tests/unit/plan/scratch_folder.h"
+#include "tests/unit/plan/input_folder.h"
 
 namespace rankwatch {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 using testing::HasSubstr;
 using testing::StartsWith;
 
-class Suite : public ScratchFolder {
+class Suite : public InputFolder {
  protected:
   static pb::Plan Plan(const std::string& text, const PlanOptions& options = {}) {
     WriteProgram("bin/pytest");

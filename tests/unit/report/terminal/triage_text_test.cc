@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "runner/report/terminal/explain.h"
 #include "runner/report/blocks/rates_table.h"
+#include "runner/report/terminal/explain.h"
 #include "runner/report/terminal/terminal.h"
 #include "tests/unit/report/samples.h"
 

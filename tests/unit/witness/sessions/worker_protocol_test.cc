@@ -66,7 +66,7 @@ TEST(SessionLog, RefusesTooManyNamesUnlessTheWorkerMustGoOn) {
     pb::WorkerSpec spec;
     spec.set_transparent(transparent);
     ImaginedWorker worker(spec);
-    Session& session = *worker.log.Open(*worker.process, Session::Kind::kPytest);
+    Session& session = *worker.log.Open(*worker.process, Session::Kind::kPausing);
     session.collected_bytes = SessionLog::kMostNameBytes - part.ByteSizeLong();
     worker.log.CollectPart(session, part);
     if (transparent) {
@@ -87,6 +87,23 @@ TEST_F(WorkerProtocolTest, HearsTheRestOfACaptureWhoseStartWasCut) {
     Say(R"({"captured": {"out": "[1000 earlier bytes left out]\nheard unheard"}})");
     EXPECT_EQ(session.captured.Tail(), rest);
   }
+}
+
+TEST_F(WorkerProtocolTest, HoldsBackAnAcknowledgedResultWithAllThatFollowsIt) {
+  worker.welcome.set_acknowledges_results(true);
+  protocol.TakeAnswers();
+  Say(R"({"finished": {"tests": ["a"]}})");
+  Say(R"({"start": "b"})");
+  Say(R"({"finished": {"tests": ["b"]}})");
+  protocol.ReleaseResult();
+  EXPECT_THAT(worker.TakeNotices(), testing::IsEmpty());
+  for (const int events : {2, 1}) {
+    EXPECT_TRUE(protocol.TakeResult());
+    protocol.ReleaseResult();
+    EXPECT_THAT(worker.TakeNotices(), testing::SizeIs(events));
+    EXPECT_EQ(protocol.TakeAnswers(), "{}\n");
+  }
+  EXPECT_FALSE(protocol.Waits());
 }
 
 TEST_F(WorkerProtocolTest, EndsOnlyAPauseThatCameBeforeTheLook) {

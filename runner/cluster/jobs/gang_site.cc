@@ -1,0 +1,16 @@
+#include "runner/cluster/jobs/gang_site.h"
+
+#include "runner/os/process/program.h"
+
+namespace rankwatch {
+
+GangSite SiteOf(const Placement& placement, const AgentTable& agent_table) {
+  GangSite site{.run_has_several_agents = agent_table.Size() > 1, .program = OwnProgram()};
+  for (const RankPlacement& rank : placement) {
+    const pb::Hello& hello = agent_table.Hello(rank.agent);
+    site.ranks.push_back({rank.agent, hello.host(), hello.address(), rank.gpus});
+  }
+  return site;
+}
+
+}  // namespace rankwatch

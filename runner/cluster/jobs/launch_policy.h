@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+
+#include "proto/control.pb.h"
+#include "runner/cluster/jobs/test_ledger.h"
+
+namespace rankwatch {
+
+// Decides which tests a job launches next, from its ledger and from how its launches went.
+class LaunchPolicy {
+ public:
+  struct Choice {
+    pb::WorkerSpec spec;
+    int attempt = 0;  // Above 0 for the ledger's next retry.
+  };
+
+  virtual ~LaunchPolicy() = default;
+
+  // `spec` is that of a launch of all the job's tests. Empty when the job is finished.
+  virtual std::optional<Choice> Next(const TestLedger& ledger, pb::WorkerSpec spec) const = 0;
+
+  // Takes a launch that has ended, once the ledger has.
+  virtual void Note(const GangRecord& gang, const GangResults& results,
+                    const TestLedger::Change& change) = 0;
+};
+
+// Runs each test once, and each red one again as often as the entry allows.
+//
+// Another launch follows only for a retry, or if the last one settled something (a test, or a file
+// that dies in collection) and either ended before its time or had failures that are all forgiven.
+// So no crash can make a job loop.
+class EachTestOnce : public LaunchPolicy {
+ public:
+  // With `only_retries` no test gets a first try. `entry` must outlive this.
+  EachTestOnce(const pb::Entry& entry, bool only_retries)
+      : entry_(entry), exhausted_(only_retries) {}
+
+  std::optional<Choice> Next(const TestLedger& ledger, pb::WorkerSpec spec) const override;
+  void Note(const GangRecord& gang, const GangResults& results,
+            const TestLedger::Change& change) override;
+
+ private:
+  bool HasFirstTries(const TestLedger& ledger) const;
+
+  const pb::Entry& entry_;
+  bool exhausted_;          // Another launch would bring no first try.
+  bool held_back_ = false;  // Unless its failures, which may have stopped the last, are forgiven.
+  int max_failures_ = 0;    // As pytest's -x sets it.
+};
+
+}  // namespace rankwatch

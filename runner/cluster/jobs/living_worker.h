@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "proto/journal.pb.h"
+
+namespace rankwatch {
+
+// What a gang knows of one of its workers, from its start until its end.
+struct LivingWorker {
+  int agent = 0;
+  bool is_rank = false;  // Otherwise it is the gang's mpirun, or a daemon of that.
+  bool traced = false;
+  bool session_finished = false;       // Its framework has ended in its orderly way.
+  std::multiset<std::string> running;  // The run's own tests.
+
+  void Note(const pb::Event& event) {
+    if (event.has_worker_started()) traced = event.worker_started().tier() == pb::Tier::trace;
+    if (event.has_session_started()) session_finished = false;  // A script may run several.
+    if (event.has_session_finished()) session_finished = true;
+    running.insert(event.test_started().tests().begin(), event.test_started().tests().end());
+    if (event.test_finished().tests_size() == 1) running.extract(event.test_finished().tests(0));
+  }
+};
+
+// By number: ranks are workers 1 and up, and plumbing follows.
+using LivingWorkers = std::map<int, LivingWorker>;
+
+}  // namespace rankwatch

@@ -1,0 +1,39 @@
+// Why a gang stops, and how.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "proto/plan.pb.h"
+#include "runner/cluster/jobs/living_worker.h"
+
+namespace rankwatch {
+
+enum class StopReason {
+  kTimeLimit,
+  kPeersStuck,
+  kRankDied,       // Of a gang with several.
+  kRankLeftEarly,  // It ended in the middle of its session, or could not be watched.
+  kWiringFailed,
+  kRanksEnded,
+  kCutShort,  // From outside: no verdict is passed on what was running.
+};
+
+struct StopPolicy {
+  enum class Start {
+    kGrace,  // The peers get a moment to show what it does to them. Then as kLook.
+    kLook,   // Every stack is taken. Then as kTearDown.
+    kTearDown,
+  };
+
+  Start start;
+  std::string_view phrase;  // For the log.
+};
+
+StopPolicy PolicyOf(StopReason reason);
+
+// Whether one event of `worker` is reason to stop a gang of `ranks`.
+std::optional<StopReason> ShouldStop(const pb::Entry& entry, int ranks, const LivingWorker& worker,
+                                     const pb::Event& event);
+
+}  // namespace rankwatch

@@ -1,0 +1,43 @@
+// GoogleTest, stock or with rankwatch's listener.
+#include "runner/framework/framework.h"
+
+namespace rankwatch {
+namespace {
+
+void SelectPendingGtests(const JobTests& tests, pb::WorkerSpec& spec) {
+  const bool one_by_one = RunsOneByOne(spec.entry());
+  std::vector<pb::TestName> pending = tests.Pending();
+  spec.set_listing(!tests.collected);
+  if (one_by_one && tests.collected) pending.resize(1);
+  spec.set_unfiltered(tests.launches == 1 && spec.entry().ranks() == 1 && !spec.has_selection() &&
+                      !tests.resumed && !one_by_one);
+  spec.mutable_known_tests()->Assign(pending.begin(), pending.end());
+}
+
+void SelectGtestRetry(const JobTests& /*tests*/, const std::string& test, pb::WorkerSpec& spec) {
+  pb::TestName& name = *spec.add_known_tests();
+  name.set_id(test);
+  name.set_classname(test.substr(0, test.find('.')));
+}
+
+void SingleOutGtest(const pb::Entry& /*entry*/, const pb::SessionStarted& /*session*/,
+                    const std::string& test, std::vector<std::string>& command) {
+  std::erase_if(command,
+                [](const std::string& word) { return word.starts_with("--gtest_filter="); });
+  command.push_back("--gtest_filter=" + test);
+}
+
+}  // namespace
+
+Framework Define(RowOf<Framework, pb::Framework::gtest> /*key*/) {
+  return {.name = "GoogleTest",
+          .lists_first = true,
+          .needs_stdout = true,
+          .is_native = true,
+          .can_pause = [](const pb::Entry& entry) { return entry.listens(); },
+          .select_pending = SelectPendingGtests,
+          .select_retry = SelectGtestRetry,
+          .single_out = SingleOutGtest};
+}
+
+}  // namespace rankwatch

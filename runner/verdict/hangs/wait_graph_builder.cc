@@ -1,0 +1,162 @@
+#include "runner/verdict/hangs/wait_graph_builder.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <unordered_set>
+#include <utility>
+
+#include "runner/stack/frames.h"
+
+namespace rankwatch {
+namespace {
+
+using Resource = WaitEdge::Resource;
+
+// Whether the standard library's frames on top of the Python stack include one that `pattern`
+// matches.
+bool WaitsThrough(const pb::Thread& thread, const LazyRE2& pattern) {
+  for (const pb::Frame& frame : thread.python_stack()) {
+    if (!IsStandardLibrary(frame)) return false;
+    if (RE2::PartialMatch(frame.file() + ":" + frame.function(), *pattern)) return true;
+  }
+  return false;
+}
+
+bool IsBelow(const ProcessView& view, const ProcessView& above) {
+  return view.worker == above.worker &&
+         std::ranges::count(view.process.ancestors(), above.process.pid()) > 0;
+}
+
+// Of the same worker as `self`.
+std::vector<ThreadView> Processes(const HangSnapshot& snapshot, const ProcessView& self,
+                                  const auto& wanted) {
+  std::vector<ThreadView> threads;
+  for (const ProcessView* view : snapshot.ProcessesOf(self.worker)) {
+    if (wanted(*view)) threads.push_back(HangSnapshot::MainThread(*view));
+  }
+  return threads;
+}
+
+std::vector<ThreadView> Threads(const ProcessView& view, const auto& wanted) {
+  std::vector<ThreadView> threads;
+  for (int index = 0; index < view.process.threads_size(); ++index) {
+    if (wanted(view.At(index))) threads.push_back(view.At(index));
+  }
+  return threads;
+}
+
+std::vector<ThreadView> OtherPythonThreads(const ThreadView& waiter) {
+  return Threads(*waiter.owner, [&](const ThreadView& other) {
+    return other.thread != waiter.thread && !other.summary->stacks.python_stack().empty();
+  });
+}
+
+std::vector<ThreadView> CommunicationPeers(const HangSnapshot& snapshot, const ProcessView& self) {
+  std::vector<ThreadView> threads = Processes(snapshot, self, [&](const ProcessView& other) {
+    return !other.process.has_rank() && IsBelow(other, self) && other.process.has_socket();
+  });
+  for (const ProcessView* rank : snapshot.RankedProcesses())
+    threads.push_back(HangSnapshot::MainThread(*rank));
+  return threads;
+}
+
+WaitEdge WaitInPython(const ThreadView& waiter, const std::vector<ThreadView>& children) {
+  static const LazyRE2 kOnThreads = {
+      R"(/threading\.py:(Thread\.)?(join|_shutdown)$|/queue\.py:|/concurrent/futures/|/multiprocessing/pool\.py)"};
+  static const LazyRE2 kOnChildren = {
+      R"(/subprocess\.py:|/multiprocessing/(popen|queues|connection|sync))"};
+  const pb::Thread& stacks = waiter.summary->stacks;
+  if (WaitsThrough(stacks, kOnChildren)) return {waiter, Resource::kChild, children};
+  if (WaitsThrough(stacks, kOnThreads))
+    return {waiter, Resource::kThread, OtherPythonThreads(waiter)};
+  // A thread with no code but the standard library's is a timer or a pool at rest.
+  const bool rests = !stacks.python_stack().empty() &&
+                     std::ranges::all_of(stacks.python_stack(), IsStandardLibrary);
+  return {waiter, rests ? Resource::kUnknown : Resource::kNothing};
+}
+
+WaitEdge WaitInKernel(const HangSnapshot& snapshot, const ThreadView& waiter) {
+  const ProcessView& self = *waiter.owner;
+  const pb::Wait& wait = waiter.thread->wait();
+  const auto peers = [&](const auto& wanted) {
+    return Processes(snapshot, self, [&](const ProcessView& other) {
+      return std::ranges::count(wait.peers(), other.process.pid()) > 0 && wanted(other);
+    });
+  };
+  const auto any = [](const ProcessView& /*other*/) { return true; };
+  const std::vector<ThreadView> children = Processes(snapshot, self, [&](const ProcessView& other) {
+    return IsBelow(other, self) && other.process.ancestors(0) == self.process.pid();
+  });
+  switch (wait.kind()) {
+    case pb::Wait::CHILD:
+      return {waiter, Resource::kChild, wait.peers().empty() ? children : peers(any), true};
+    case pb::Wait::THREAD: {
+      std::vector<ThreadView> owner = Threads(self, [&](const ThreadView& other) {
+        return !wait.peers().empty() && other.thread->tid() == wait.peers(0);
+      });
+      if (owner.empty()) return {waiter, Resource::kNothing};
+      return {waiter, wait.detail().empty() ? Resource::kThread : Resource::kMutex,
+              std::move(owner), true};
+    }
+    case pb::Wait::FILE_LOCK:
+      return {waiter, Resource::kFileLock, peers(any), true};
+    case pb::Wait::PIPE_WRITE:
+      return {waiter, Resource::kRoomInPipe,
+              peers([&](const ProcessView& other) { return IsBelow(other, self); }), true};
+    case pb::Wait::PIPE_READ:
+    case pb::Wait::POLL: {
+      auto writers = peers([&](const ProcessView& other) { return !IsBelow(self, other); });
+      if (writers.empty())
+        return {waiter, Resource::kInput, WaitInPython(waiter, children).holders};
+      const bool certain = writers.size() == 1 && IsBelow(*writers[0].owner, self);
+      return {waiter, Resource::kInput, std::move(writers), certain};
+    }
+    default:
+      return WaitInPython(waiter, children);
+  }
+}
+
+WaitEdge WaitOf(const HangSnapshot& snapshot, const ThreadView& waiter) {
+  const ProcessView& self = *waiter.owner;
+  if (!self.process.stop_signal().empty()) return {waiter, Resource::kNothing};
+  // A launcher does nothing but wait for its ranks, however it goes about that.
+  std::vector<ThreadView> ranks = Processes(snapshot, self, [&](const ProcessView& other) {
+    return other.process.has_rank() && IsBelow(other, self);
+  });
+  if (!ranks.empty() && !self.process.has_rank() && !self.process.whereabouts().in_session())
+    return {waiter, Resource::kRanks, std::move(ranks), true};
+  std::vector<ThreadView> stopped = Processes(snapshot, self, [&](const ProcessView& other) {
+    return !other.process.stop_signal().empty() && IsBelow(other, self);
+  });
+  if (!stopped.empty() && waiter.thread->wait().kind() != pb::Wait::RUNNING)
+    return {waiter, Resource::kStoppedProcess, std::move(stopped), true};
+  if (waiter.summary->communicating)
+    return {waiter, Resource::kCommunication, CommunicationPeers(snapshot, self)};
+  return WaitInKernel(snapshot, waiter);
+}
+
+bool IsIdle(const pb::Wait& wait) {
+  return wait.kind() == pb::Wait::CHILD || wait.kind() == pb::Wait::PIPE_READ ||
+         wait.kind() == pb::Wait::POLL;
+}
+
+}  // namespace
+
+WaitGraph BuildWaitGraph(const HangSnapshot& snapshot) {
+  std::vector<ThreadView> waiters;
+  std::unordered_set<const pb::Thread*> known;
+  const auto reach = [&](const ThreadView& thread) {
+    if (known.insert(thread.thread).second) waiters.push_back(thread);
+  };
+  for (const ProcessView& process : snapshot.Processes()) reach(HangSnapshot::MainThread(process));
+  std::vector<WaitEdge> edges;
+  while (edges.size() < waiters.size()) {
+    WaitEdge& edge = edges.emplace_back(WaitOf(snapshot, waiters[edges.size()]));
+    edge.idle = IsIdle(edge.from.thread->wait());
+    std::ranges::for_each(edge.holders, reach);
+  }
+  return WaitGraph(std::move(edges));
+}
+
+}  // namespace rankwatch
