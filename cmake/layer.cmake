@@ -4,6 +4,10 @@ add_library(rankwatch_settings INTERFACE)
 target_include_directories(rankwatch_settings INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(rankwatch_settings INTERFACE -Wall -Wextra -Wno-missing-field-initializers)
 
+# __FILE__ would otherwise put the checkout's folder into objects, which no other could then reuse.
+target_compile_options(rankwatch_settings INTERFACE
+                       $<$<COMPILE_LANGUAGE:CXX>:-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=>)
+
 # g++ is a sixth faster when it may keep 1 GiB of garbage. Who only installs is spared the memory.
 if(RANKWATCH_TESTS)
   add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=1048576>)

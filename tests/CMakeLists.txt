@@ -3,14 +3,15 @@ find_package(GTest REQUIRED)
 # Where ./dev test unpacks requirements-vendor.txt.
 set(VENDOR_FILES ${PROJECT_SOURCE_DIR}/.venv/vendor/nvidia)
 
-# One binary a layer, of the files in and below unit/<layer>/.
+# One binary a layer, of the files in and below unit/<layer>/. `./dev test` builds them only with
+# the `sanitize` preset.
 add_custom_target(unit_tests)
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true unit/*)
 foreach(folder ${folders})
   cmake_path(GET folder FILENAME layer)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
   if(sources)
-    add_executable(${layer}_test ${sources})
+    add_executable(${layer}_test EXCLUDE_FROM_ALL ${sources})
     target_link_libraries(${layer}_test PRIVATE rankwatch_${layer} GTest::gmock GTest::gtest_main)
     rankwatch_unify(${layer}_test)
     target_compile_options(${layer}_test PRIVATE -O0)

@@ -19,7 +19,7 @@ readonly GUEST_PACKAGES=(
   python3-pytest-xdist strace
 )
 readonly GUEST_TESTS=(
-  test_deaths.py test_harmless.py test_interrupted_calls.py test_stack_limits.py test_core_files.py
+  witness/test_{deaths,harmless,interrupted_calls,stack_limits,core_files}.py
   -k 'not mpi'
 )
 
@@ -49,14 +49,12 @@ unpack() {
 }
 
 cross_compile() {
-  local launcher=
   exclusively install_packages g++-aarch64-linux-gnu cmake ninja-build pkg-config protobuf-compiler
   unpack sysroot "${LIBRARIES[@]}"
-  if has_program ccache; then launcher=ccache; fi
-  quietly cmake --preset default -B "$WORK/build" --toolchain "$PWD/cmake/aarch64.cmake" \
+  configure_with_cache --preset default -B "$WORK/build" --toolchain "$PWD/cmake/aarch64.cmake" \
     "-DCMAKE_SYSROOT=$WORK/sysroot" -DCMAKE_CXX_FLAGS_RELWITHDEBINFO=-O0 -DRANKWATCH_CUDA=OFF \
     -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON \
-    -DCMAKE_OPTIMIZE_DEPENDENCIES=ON "-DCMAKE_CXX_COMPILER_LAUNCHER=$launcher"
+    -DCMAKE_OPTIMIZE_DEPENDENCIES=ON
   cmake --build "$WORK/build" --target "$@"
 }
 

@@ -35,7 +35,7 @@ for target; do
   [[ -f tests/fuzz/${target}_fuzzer.cc ]] || fail "there is no fuzzer '$target'; there are: ${known[*]}"
 done
 
-exclusively build_instrumented "${@/%/_fuzzer}"
+build_instrumented "${@/%/_fuzzer}"
 failed=()
 for target; do fuzz "$target" || failed+=("$target"); done
 ((${#failed[@]} == 0)) || fail "found a fault: ${failed[*]}"

@@ -3,11 +3,20 @@
 
 readonly INSTRUMENTED=build/sanitize
 
-build_instrumented() {
-  local launcher=
-  configure # For the libraries that it installs.
+install_clang() {
+  install_libraries
   install_packages clang-22 libclang-rt-22-dev llvm-22
-  if has_program ccache; then launcher=ccache; fi
-  quietly cmake --preset sanitize "-DCMAKE_CXX_COMPILER_LAUNCHER=$launcher"
+  install_venv
+}
+
+compile_instrumented() {
+  configure_with_cache --preset sanitize
   cmake --build "$INSTRUMENTED" --target "$@"
+  install -C -D .venv/bin/py-spy "$INSTRUMENTED/lib/rankwatch/py-spy"
+}
+
+# build_instrumented TARGET...: it has a lock of its own, so that tests can use build/ meanwhile.
+build_instrumented() {
+  exclusively install_clang
+  with_lock CMakePresets.json compile_instrumented "$@"
 }

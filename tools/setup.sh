@@ -2,11 +2,18 @@
 # For ./dev: installs what is missing, and builds.
 
 readonly BUILD_PACKAGES=(
-  g++ cmake ninja-build pkg-config libprotobuf-dev protobuf-compiler libspdlog-dev libdw-dev
+  g++ ccache cmake ninja-build pkg-config libprotobuf-dev protobuf-compiler libspdlog-dev libdw-dev
   libelf-dev libseccomp-dev libcli11-dev libyaml-cpp-dev libpugixml-dev libre2-dev libopenmpi-dev
   openmpi-bin libgtest-dev libgmock-dev rapidjson-dev python3-venv python3-pytest
 )
+readonly TEST_PACKAGES=(
+  googletest python3-pytest-timeout python3-pytest-xdist python3-mpi4py python3-networkx strace
+  iproute2 procps chromium fonts-dejavu-core gdb cmark-gfm patchelf libxml2-utils
+)
 readonly PYTHON=/usr/bin/python3 # The one that sees the python3-* packages.
+
+# Ninja's own choice, two more, is slower in all.
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
 say() { echo "dev: $*" >&2; }
 
@@ -32,13 +39,23 @@ as_root() {
 
 has_program() { PATH=$PATH:/usr/sbin:/usr/local/sbin command -v "$1" >/dev/null; }
 
-# Runs a function while no other ./dev of this checkout installs or builds.
-exclusively() {
+# with_lock FILE COMMAND...: runs a command or a function while no other holds the lock on FILE.
+with_lock() {
   {
     flock 9
-    "$@" 9<&-
-  } 9<CMakeLists.txt
+    "${@:2}" 9<&-
+  } 9<"$1"
 }
+
+# Runs a function while no other ./dev of this checkout installs, or builds in build/ itself.
+exclusively() { with_lock CMakeLists.txt "$@"; }
+
+# timed NAME COMMAND...: runs it, and says how long it took, whether or not it succeeds.
+timed() (
+  SECONDS=0 name=$1
+  trap 'say "time for $name: $SECONDS s"' EXIT
+  "${@:2}"
+)
 
 install_packages() {
   local package installed missing=()
@@ -94,13 +111,24 @@ unpack_requirements() {
 
 install_vendor_files() { unpack_requirements requirements-vendor.txt .venv/vendor; }
 
-configure() {
-  local boost=libboost-dev launcher=
+# configure_with_cache ARG...: runs cmake, and has the build compile through tools/ccache.sh.
+configure_with_cache() {
+  local language launcher='' launchers=()
+  if has_program ccache; then launcher=$PWD/tools/ccache.sh; fi
+  for language in C CXX CUDA; do launchers+=("-DCMAKE_${language}_COMPILER_LAUNCHER=$launcher"); done
+  quietly cmake "$@" "${launchers[@]}"
+}
+
+install_libraries() {
+  local boost=libboost-dev
   # Debian 12's default Boost is 1.74.
   if grep -qsx VERSION_CODENAME=bookworm /etc/os-release; then boost=libboost1.81-dev; fi
   install_packages "${BUILD_PACKAGES[@]}" "$boost"
-  if has_program ccache; then launcher=ccache; fi
-  quietly cmake --preset default "-DCMAKE_CXX_COMPILER_LAUNCHER=$launcher"
+}
+
+configure() {
+  install_libraries
+  configure_with_cache --preset default
 }
 
 # build [TARGET...]
@@ -109,4 +137,16 @@ build() {
   install_venv
   cmake --build --preset default --target "${@:-all}"
   install -C -D .venv/bin/py-spy build/lib/rankwatch/py-spy
+}
+
+install_test_tools() {
+  install_packages "${TEST_PACKAGES[@]}"
+  install_slurm
+  install_vendor_files
+}
+
+prepare_tests() {
+  install_test_tools
+  build all
+  tools/junit_schema.sh
 }

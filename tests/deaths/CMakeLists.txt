@@ -10,34 +10,35 @@ add_link_options(LINKER:--build-id)
 link_libraries(Threads::Threads)
 
 # Each exported function is one way to die. `die` calls one from a shell, native.py from Python.
-add_library(deaths MODULE aborts.cc exits.cc faults.cc handlers.cc hangs.cc interruptions.cc
-            optimised.cc stacks.cc)
+add_library(deaths MODULE programs/aborts.cc programs/exits.cc programs/faults.cc
+            programs/handlers.cc programs/hangs.cc programs/interruptions.cc
+            programs/optimised.cc programs/stacks.cc)
 target_link_options(deaths PRIVATE LINKER:-z,lazy)
-set_source_files_properties(optimised.cc PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(programs/optimised.cc PROPERTIES COMPILE_OPTIONS -O2)
 
-add_executable(die die.cc)
+add_executable(die programs/die.cc)
 target_compile_definitions(die PRIVATE DEATHS_LIBRARY="$<TARGET_FILE:deaths>")
 target_link_libraries(die PRIVATE ${CMAKE_DL_LIBS})
 
 # Without a run path, the loader cannot find libstub.so.
-add_library(stub SHARED stub.cc)
-add_executable(lacks_library lacks_library.cc)
+add_library(stub SHARED programs/stub.cc)
+add_executable(lacks_library programs/lacks_library.cc)
 target_link_libraries(lacks_library PRIVATE stub)
 set_target_properties(lacks_library PROPERTIES SKIP_BUILD_RPATH ON)
 
-add_executable(leak_checked leak_checked.cc)
+add_executable(leak_checked programs/leak_checked.cc)
 target_link_options(leak_checked PRIVATE -fsanitize=leak)
 
-add_executable(refuse_ptrace refuse_ptrace.cc)
+add_executable(refuse_ptrace programs/refuse_ptrace.cc)
 target_link_libraries(refuse_ptrace PRIVATE PkgConfig::libseccomp)
 
 foreach(name gtest_deaths gtest_shapes)
-  add_executable(${name} ${name}.cc)
+  add_executable(${name} programs/${name}.cc)
   target_link_libraries(${name} PRIVATE GTest::gtest_main)
 endforeach()
 
 if(TARGET MPI::MPI_C)
-  add_executable(gtest_mpi gtest_mpi.cc)
+  add_executable(gtest_mpi programs/gtest_mpi.cc)
   target_compile_definitions(gtest_mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
   target_link_libraries(gtest_mpi PRIVATE GTest::gtest MPI::MPI_C)
 endif()

@@ -41,13 +41,13 @@ def open_mpis_folder() -> Iterator[None]:
 
 @pytest.fixture
 def rankwatch(tmp_path: Path, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Driver]:
-    """A driver in a private copy of tests/deaths, where `bin` leads to the built programs."""
+    """A driver in a flat copy of tests/deaths, where `bin` leads to the built programs."""
     for needed in (BINARY, PROGRAMS):
         if not needed.exists():
             pytest.exit(f"{needed} is missing: run ./dev build", returncode=2)
     directory = tmp_path / "work"
     directory.mkdir()
-    for file in [*VICTIMS.glob("*.py"), VICTIMS / "pytest.ini"]:
+    for file in [*VICTIMS.rglob("*.py"), VICTIMS / "pytest.ini"]:
         shutil.copy(file, directory)
     (directory / "bin").symlink_to(PROGRAMS)
 

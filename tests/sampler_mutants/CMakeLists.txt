@@ -14,7 +14,7 @@ endfunction()
 
 # Makes NAME compile a copy of HEADER in which RIGHT has become WRONG.
 function(plant_sampler_bug name header right wrong)
-  set(original ${PROJECT_SOURCE_DIR}/${sampler}/${header})
+  set(original ${PROJECT_SOURCE_DIR}/${sampler}/kernels/${header})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${original})
   file(READ ${original} text)
   string(REPLACE "${right}" "${wrong}" mutated "${text}")
@@ -22,7 +22,7 @@ function(plant_sampler_bug name header right wrong)
     message(FATAL_ERROR "${name} cannot be planted: ${header} no longer holds `${right}`")
   endif()
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/${name}_source)
-  file(CONFIGURE OUTPUT ${folder}/${sampler}/${header} CONTENT "@mutated@" @ONLY)
+  file(CONFIGURE OUTPUT ${folder}/${sampler}/kernels/${header} CONTENT "@mutated@" @ONLY)
   target_include_directories(${name} BEFORE PRIVATE ${folder})
 endfunction()
 

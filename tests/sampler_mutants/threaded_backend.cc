@@ -11,9 +11,9 @@
 #include <variant>
 #include <vector>
 
-#include "worker/suites/sampler/beam_kernels.h"
 #include "worker/suites/sampler/host_memory_backend.h"
-#include "worker/suites/sampler/sample_kernel.h"
+#include "worker/suites/sampler/kernels/beam_kernels.h"
+#include "worker/suites/sampler/kernels/sample_kernel.h"
 
 namespace rankwatch::suites {
 namespace {

@@ -1,6 +1,5 @@
 """`pip install` of the sources. It asks the package index for the build's tools."""
 
-import os
 import re
 import shutil
 
@@ -9,15 +8,6 @@ from driver import PYTHON, REPOSITORY
 from installations import assert_works, succeed, without_the_build
 
 pytestmark = pytest.mark.xdist_group("packages")
-
-# Takes each object from build/, where the same flags made it, so that CI compiles nothing twice.
-REUSE_OBJECTS = """#!/bin/sh
-for word; do
-  if [ "$previous" = -o ] && [ -f "$BUILT/$word" ]; then exec cp "$BUILT/$word" "$word"; fi
-  previous=$word
-done
-exec "$@"
-"""
 
 
 @pytest.fixture
@@ -33,17 +23,15 @@ def checkout(tmp_path):
 
 @pytest.mark.usefixtures("mount_namespace")
 def test_an_install_outlives_the_checkout_and_the_libraries(rankwatch, checkout, tmp_path):
-    launcher = tmp_path / "reuse-objects"
-    launcher.write_text(REUSE_OBJECTS)
-    launcher.chmod(0o755)
-    environment = os.environ | {
-        "BUILT": str(REPOSITORY / "build"),
-        "CMAKE_CXX_COMPILER_LAUNCHER": str(launcher),
-        "CMAKE_CUDA_COMPILER_LAUNCHER": str(launcher),
-    }
+    # With the flags and the folders of build/, ccache has most of the objects already.
+    launcher = checkout / "tools/ccache.sh"
+    definitions = [f"CMAKE_{name}_COMPILER_LAUNCHER={launcher}" for name in ("C", "CXX", "CUDA")]
+    definitions.append("CMAKE_COMPILE_WARNING_AS_ERROR=ON")
+    settings = ["build-dir=build", *(f"cmake.define.{definition}" for definition in definitions)]
     venv = tmp_path / "venv"
     succeed(PYTHON, "-m", "venv", venv)
-    succeed(venv / "bin/pip", "install", ".", cwd=checkout, env=environment)
+    options = [f"--config-settings={setting}" for setting in settings]
+    succeed(venv / "bin/pip", "install", ".", *options, cwd=checkout)
     shutil.rmtree(checkout)
     assert_works(rankwatch, venv, without_the_build())
 

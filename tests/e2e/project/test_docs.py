@@ -18,7 +18,7 @@ from manual import (
     table_rows,
 )
 
-ARCHITECTURE = DOCS / "architecture.md"
+ARCHITECTURE = DOCS / "dev/architecture.md"
 
 
 def links_of(page: Path) -> list[str]:
@@ -44,8 +44,8 @@ def test_links_and_anchors_resolve() -> None:
 
 
 def test_readme_lists_every_page() -> None:
-    listed = set(re.findall(r"\(docs/([\w-]+\.md)\)", section(README, "Manual")))
-    assert listed == {page.name for page in DOCS.glob("*.md")}
+    listed = set(re.findall(r"\(docs/([\w/-]+\.md)\)", section(README, "Manual")))
+    assert listed == {str(page.relative_to(DOCS)) for page in DOCS.rglob("*.md")}
 
 
 def test_each_cause_has_its_evidence_a_next_step_and_its_limits() -> None:

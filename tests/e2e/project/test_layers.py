@@ -1,10 +1,16 @@
-"""Each folder of runner/ and worker/ includes only what its CMakeLists.txt says that it uses."""
+"""Each folder of runner/ and worker/ includes only what its CMakeLists.txt says that it uses,
+and each folder inside a layer only what the tree in the architecture page allows it.
+"""
 
 import graphlib
 import re
+import subprocess
+from collections import Counter
+from pathlib import PurePath
 
 import pytest
 from driver import REPOSITORY
+from manual import DOCS, code_blocks
 
 # Headers that come with a target whose name is not rankwatch_<their folder>.
 TARGETS = {
@@ -28,7 +34,16 @@ LIBRARIES = {
     "yaml-cpp/": "yaml-cpp",
 }
 
-WITHOUT_IO = {"text", "stack", "waiver", "schedule", "verdict", "report"}
+WITHOUT_IO = {
+    "text",
+    "framework",
+    "stack",
+    "waiver",
+    "requirements",
+    "schedule",
+    "verdict",
+    "report",
+}
 IO = re.compile(
     r"#include <(fstream|iostream|cstdio|thread|random|unistd\.h|fcntl\.h|sys/.*)>"
     r"|\b(getenv|current_path|fmt::print|\w+_clock::now|directory_iterator)\("
@@ -83,6 +98,101 @@ def trespasses(root):
         for header in includes(file)
         if not may_include(folder, header)
     ]
+
+
+def tree_of(text):
+    """From an indented tree: for each folder inside a layer, all whose files it may include."""
+    named, path = {}, []
+    for indent, name, rest in re.findall(r"^( *)(\w+)/(.*)", text, re.MULTILINE):
+        path[len(indent) // 2 :] = [name]
+        named[PurePath(*path)] = " ".join(re.findall(r"\[(.*?)\]", rest)).split()
+
+    def find(folder, name):
+        layer = PurePath(folder.parts[0])
+        [found] = (
+            [layer]
+            if name == ".."
+            else [other for other in named if other.name == name and layer in other.parents]
+        )
+        return found
+
+    def reach(folder):
+        if len(folder.parts) == 1:
+            return {folder}
+        return {folder}.union(*(reach(find(folder, name)) for name in named[folder]))
+
+    allowed = {folder: reach(folder) for folder in named}
+    for layer in [folder for folder in named if len(folder.parts) == 1]:
+        inside = [folder for folder in named if layer in folder.parents]
+        allowed[layer] |= {folder for folder in inside if layer not in allowed[folder]}
+    return allowed
+
+
+def trespasses_inside_layers(runner, allowed):
+    return [
+        f"{file.relative_to(runner)}: {header}"
+        for file in sources(runner)
+        for own in [PurePath(file.parent.relative_to(runner))]
+        for header in includes(file)
+        if header.startswith(f"runner/{own.parts[0]}/")
+        and PurePath(header).parent.relative_to("runner") not in allowed[own]
+    ]
+
+
+def test_the_architecture_has_each_folder_and_no_include_goes_against_it():
+    runner = REPOSITORY / "runner"
+    [tree] = code_blocks(DOCS / "dev/architecture.md", "text")
+    allowed = tree_of(tree)
+    assert set(allowed) == {file.parent.relative_to(runner) for file in runner.rglob("*.*")}
+    assert trespasses_inside_layers(runner, allowed) == []
+
+
+def test_a_trespass_inside_a_layer_is_seen(tmp_path):
+    allowed = tree_of("a/\n  low/\n  middle/ [low]\n    deep/ [middle]\n  user/ [..]\n")
+    cases = {
+        "a": (["middle/deep", "low"], ["user"]),
+        "a/middle": (["low"], ["middle/deep", "."]),
+        "a/middle/deep": (["middle", "low"], ["user"]),
+        "a/user": (["."], ["low"]),
+    }
+    for folder, (good, bad) in cases.items():
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "x.h").write_text(
+            "".join(f'#include "{PurePath("runner/a", name, "x.h")}"\n' for name in good + bad)
+        )
+    assert set(trespasses_inside_layers(tmp_path, allowed)) == {
+        f"{folder}/x.h: {PurePath('runner/a', name, 'x.h')}"
+        for folder, (_, bad) in cases.items()
+        for name in bad
+    }
+
+
+def test_no_folder_has_more_than_thirty_files():
+    listing = ["git", "ls-files", "-zco", "--exclude-standard"]
+    names = subprocess.check_output(listing, cwd=REPOSITORY, text=True).split("\0")
+    counts = Counter(PurePath(name).parent for name in names if (REPOSITORY / name).is_file())
+    assert {folder: count for folder, count in counts.items() if count > 30} == {}
+
+
+def test_only_the_frameworks_own_places_ask_which_one_it_is():
+    runner = REPOSITORY / "runner"
+    asks = re.compile(r"framework\(\) [!=]=|pb::Framework::(?!command|Value)")
+    askers = {
+        str(file.relative_to(runner)) for file in sources(runner) if asks.search(file.read_text())
+    }
+    own = ("framework/", "plan/", "witness/sessions/", "journal/salvage.cc")
+    assert askers
+    assert [name for name in askers if not name.startswith(own)] == []
+
+
+@pytest.mark.parametrize(
+    "name", ["gang", "stop_reason", "stuck_check", "wireup", "job", "test_ledger", "launch_policy"]
+)
+def test_no_clock_or_log_in(name):
+    for suffix in ("h", "cc"):
+        text = (REPOSITORY / f"runner/cluster/jobs/{name}.{suffix}").read_text()
+        assert not IO.search(text)
+        assert not re.search(r"Now\(|spdlog|runner/os/(?!clock\.h)", text)
 
 
 def test_no_include_reaches_further_than_its_folder_may():

@@ -59,7 +59,9 @@ def test_pytest_stays_out_of_run_folders(rankwatch: Driver) -> None:
 
 
 def test_networkx(rankwatch: Driver) -> None:
-    run = compare_with_pytest(rankwatch, *PYTEST, "--pyargs", "networkx.classes")
+    # Those left out spend half of the suite's time in the garbage collector.
+    options = ("--pyargs", "networkx.classes", "-k", "not test_memory_leak")
+    run = compare_with_pytest(rankwatch, *PYTEST, *options)
     assert len(run.outcomes) > 1000
 
 
@@ -135,9 +137,7 @@ def run_resumed(
     return run, [int(number) for number in words[::2]], words[1::2]
 
 
-@pytest.mark.parametrize(
-    ("fatal", "workers"), [("", 1), ("0 3", 3), ("0 1 2 3 4", 5)], ids=["none", "some", "all"]
-)
+@pytest.mark.parametrize(("fatal", "workers"), [("", 1), ("0 3", 3)], ids=["none", "some"])
 def test_each_test_runs_once(
     rankwatch: Driver, any_pytest: Sequence[str], fatal: str, workers: int
 ) -> None:

@@ -56,9 +56,12 @@ RESULTS = [
 # What cannot run inside a test, and the file and the words in it that run the same.
 RUN_ELSEWHERE = {
     "./dev test": (".ci/run", "./dev test"),
-    "./dev package": ("tests/e2e/test_packages.py", '"dev", "package"'),
-    "pip install build/dist/rankwatch-*.whl": ("tests/e2e/test_packages.py", 'glob("*.whl")'),
-    "pip install .": ("tests/e2e/test_pip_install.py", '"install", "."'),
+    "./dev package": ("tests/e2e/project/test_packages.py", '"dev", "package"'),
+    "pip install build/dist/rankwatch-*.whl": (
+        "tests/e2e/project/test_packages.py",
+        'glob("*.whl")',
+    ),
+    "pip install .": ("tests/e2e/project/test_pip_install.py", '"install", "."'),
     "./dev demo": (".ci/run", "./dev demo"),
 }
 

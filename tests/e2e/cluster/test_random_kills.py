@@ -1,4 +1,4 @@
-"""Four ways to kill a run on three hosts, each at 20 seeded moments and under two launchers."""
+"""Four ways to kill a run on three hosts, each at seeded moments and under two launchers."""
 
 import os
 import random
@@ -16,7 +16,8 @@ from launchers import BATCH_LAUNCHERS, agent_on, batch_run, mpirun, srun
 from slurm import Slurm
 from steady_suite import PARTS, TESTS_PER_PART
 
-MOMENTS = 20
+# Eight cover each launcher with each suite, with and without --kill-on-bad-exit.
+MOMENTS = int(os.environ.get("RANKWATCH_KILL_MOMENTS", "8"))
 AT_ONCE = 4  # Most of a trial is spent waiting for the launcher's grace period.
 
 # What each kill may be reported as. A launcher may answer one death by ending the other agents.
@@ -125,4 +126,4 @@ def test_agents_survive_many_starts_at_once(
         return driver.bare(*step, "rankwatch", "run", "--dry-run", "--", "true").status
 
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        assert set(pool.map(start, range(80))) == {0}
+        assert set(pool.map(start, range(4 * MOMENTS))) == {0}
