@@ -52,8 +52,9 @@ exclusively() { with_lock CMakeLists.txt "$@"; }
 
 # timed NAME COMMAND...: runs it, and says how long it took, whether or not it succeeds.
 timed() (
-  SECONDS=0 name=$1
-  trap 'say "time for $name: $SECONDS s"' EXIT
+  name=$1
+  # shellcheck disable=SC2064 # The start is that of now.
+  trap "say \"time for \$name: \$((SECONDS - $SECONDS)) s\"" EXIT
   "${@:2}"
 )
 

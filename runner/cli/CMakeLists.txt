@@ -4,7 +4,7 @@ target_link_libraries(rankwatch PRIVATE rankwatch_proto rankwatch_cluster rankwa
                       rankwatch_journal rankwatch_os rankwatch_plan rankwatch_probe rankwatch_report
                       rankwatch_requirements rankwatch_run_folder rankwatch_secret rankwatch_spawn
                       rankwatch_text rankwatch_verdict rankwatch_waiver rankwatch_witness
-                      CLI11::CLI11 fmt::fmt spdlog::spdlog_header_only)
+                      CLI11::CLI11 fmt::fmt spdlog::spdlog)
 rankwatch_unify(rankwatch)
 set_source_files_properties(parsing/command_line.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(rankwatch PRIVATE RANKWATCH_VERSION="${PROJECT_VERSION}")

@@ -2,7 +2,7 @@ rankwatch_layer(cluster EXCEPT link/mpi
                 USES rankwatch_proto rankwatch_framework rankwatch_os rankwatch_probe rankwatch_report
                 rankwatch_requirements rankwatch_run_folder rankwatch_schedule rankwatch_secret
                 rankwatch_spawn rankwatch_text rankwatch_verdict rankwatch_waiver
-                spdlog::spdlog_header_only ${CMAKE_DL_LIBS} fmt::fmt)
+                spdlog::spdlog ${CMAKE_DL_LIBS} fmt::fmt)
 
 # Loaded only under a launcher, so that rankwatch itself runs where there is no MPI.
 if(MPI_C_FOUND)

@@ -1,7 +1,7 @@
 rankwatch_layer(witness USES rankwatch_proto rankwatch_framework rankwatch_os rankwatch_probe
                 rankwatch_ring rankwatch_secret rankwatch_stack rankwatch_text rankwatch_waiver
                 PkgConfig::libdw PkgConfig::libseccomp PkgConfig::re2 pugixml::pugixml
-                spdlog::spdlog_header_only Boost::headers fmt::fmt)
+                spdlog::spdlog Boost::headers fmt::fmt)
 rankwatch_embed_folder(rankwatch_witness ${PROJECT_SOURCE_DIR}/worker/rankwatch_pytest *.py)
 
 # Under a name of its own, since the pytest plugin has an __init__.py too.

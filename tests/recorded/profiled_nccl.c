@@ -68,7 +68,7 @@ static void Load(void) {
   const char* name = getenv("NCCL_PROFILER_PLUGIN");
   if (users++ > 0 || (name && strcmp(name, "none") == 0)) return;
   library = dlopen(name ? name : "libnccl-profiler.so", RTLD_NOW | RTLD_LOCAL);
-  version = atoi(getenv("STAND_IN_PROFILER"));
+  version = (int)strtol(getenv("STAND_IN_PROFILER"), NULL, 10);
   char symbol[32];
   snprintf(symbol, sizeof symbol, "ncclProfiler_v%d", version);
   profiler = library ? dlsym(library, symbol) : NULL;

@@ -1,5 +1,5 @@
 /* A C99 user of the flight recorder. Its first argument names what it does. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE  // NOLINT(readability-identifier-naming): the C library's name.
 #include <errno.h>
 #include <pthread.h>
 #include <rankwatch/recorder.h>
@@ -135,7 +135,7 @@ static void Cost(void) {
 int main(int count, char** words) {
   const char* what = count > 1 ? words[1] : "";
   if (strcmp(what, "serve") == 0 && count == 4) Serve(words[2], words[3]);
-  if (strcmp(what, "crowd") == 0 && count == 3) Crowd(atoi(words[2]));
+  if (strcmp(what, "crowd") == 0 && count == 3) Crowd((int)strtol(words[2], NULL, 10));
   if (strcmp(what, "wrap") == 0) Wrap();
   if (strcmp(what, "first") == 0) First();
   if (strcmp(what, "cost") == 0) Cost();

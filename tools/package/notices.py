@@ -15,7 +15,6 @@ COMPILED_IN = (
     "/usr/include/google/protobuf/message.h",
     "/usr/include/gtest/gtest.h",
     "/usr/include/rapidjson/rapidjson.h",
-    "/usr/include/spdlog/spdlog.h",
 )
 COMMON = Path("/usr/share/common-licenses")
 

@@ -37,14 +37,16 @@ class Command : public InputFolder {
 // An ELF file with one section, whose `size` bytes begin with `contents` and come last.
 std::string Elf(const std::string& section, const std::string& contents, size_t size = 0) {
   struct {
-    Elf64_Ehdr file{.e_ident = {ELFMAG0, 'E', 'L', 'F', ELFCLASS64},
+    Elf64_Ehdr file{.e_ident = {ELFMAG0, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
                     .e_shoff = sizeof(Elf64_Ehdr),
-                    .e_shnum = 2};
+                    .e_shnum = 3,
+                    .e_shstrndx = 1};
+    Elf64_Shdr none{};
     Elf64_Shdr names;
     Elf64_Shdr section;
   } headers;
   const std::string names = '\0' + section + '\0';
-  headers.names = {.sh_offset = sizeof(headers), .sh_size = names.size()};
+  headers.names = {.sh_type = SHT_STRTAB, .sh_offset = sizeof(headers), .sh_size = names.size()};
   headers.section = {.sh_name = 1,
                      .sh_offset = sizeof(headers) + names.size(),
                      .sh_size = std::max(size, contents.size())};
