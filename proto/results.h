@@ -12,6 +12,15 @@ inline bool IsRed(pb::Outcome::Value outcome) {
          outcome == pb::Outcome::timed_out;
 }
 
+inline bool IsDeath(pb::Outcome::Value outcome) {
+  return outcome == pb::Outcome::crashed || outcome == pb::Outcome::timed_out;
+}
+
+// Whether the test's last try passed.
+inline bool IsPass(pb::Outcome::Value outcome) {
+  return outcome == pb::Outcome::passed || outcome == pb::Outcome::flaky;
+}
+
 // The test of the report that a finding belongs to; empty for none.
 inline const std::string& OutermostTest(const pb::Finding& finding) {
   return finding.outer_tests().empty() ? finding.test() : finding.outer_tests(0);

@@ -105,7 +105,7 @@ unpack_requirements() {
   if cmp -s "$1" "$2/installed.txt"; then return; fi
   say "unpacking $1 into $2"
   rm -rf "$2"
-  .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --target "$2" \
+  .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --no-compile --target "$2" \
     -r "$1"
   cp "$1" "$2/installed.txt"
 }
@@ -144,6 +144,10 @@ install_test_tools() {
   install_packages "${TEST_PACKAGES[@]}"
   install_slurm
   install_vendor_files
+  local list
+  for list in tests/requirements/*.txt; do
+    unpack_requirements "$list" ".venv/pytests/$(basename "$list" .txt)"
+  done
 }
 
 prepare_tests() {

@@ -42,9 +42,8 @@ int ExecLoop::Run() {
   Begin();
   while (!witness_->Ended()) {
     writer_.Flush();
-    std::array<pollfd, 2> requests = {
-        {{relay_.Descriptor(), POLLIN, 0}, {witness_->Descriptor(), POLLIN, 0}}};
-    poll(requests.data(), requests.size(), writer_.AreReportsStale() ? 250 : -1);
+    std::array<pollfd, 2> requests = {{{relay_.Descriptor(), POLLIN, 0}, witness_->Request()}};
+    poll(requests.data(), requests.size(), 250);
     relay_.PassOn(*witness_, writer_.Now());
     for (const pb::Notice& notice : witness_->Read())
       redactor_.Pass(notice, std::bind_front(&ExecLoop::Hear, this));

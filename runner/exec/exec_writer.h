@@ -39,7 +39,6 @@ class ExecWriter {
   // Call after each batch of events, and again soon while the reports are stale. Writes the
   // journal, and from time to time the reports.
   void Flush();
-  bool AreReportsStale() const { return reports_stale_; }
 
   Outcome Finish();
 

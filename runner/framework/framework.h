@@ -25,11 +25,12 @@ struct Framework {
   // Whether a rank can wait for its peers between two tests.
   bool (*can_pause)(const pb::Entry&) = [](const pb::Entry&) { return true; };
 
-  // Make `spec` run the tests that have had no try, or one test again.
+  // Make `spec` run the tests that have had no try, or some tests again, in their order.
   void (*select_pending)(const JobTests&, pb::WorkerSpec& spec) = [](const JobTests&,
                                                                      pb::WorkerSpec&) {};
-  void (*select_retry)(const JobTests&, const std::string& test, pb::WorkerSpec& spec) =
-      [](const JobTests&, const std::string&, pb::WorkerSpec&) {};
+  void (*select_retry)(const JobTests&, const std::vector<std::string>& again,
+                       pb::WorkerSpec& spec) = [](const JobTests&, const std::vector<std::string>&,
+                                                  pb::WorkerSpec&) {};
 
   // Changes the entry's `command` to run only `test`, where that can be done.
   void (*single_out)(const pb::Entry&, const pb::SessionStarted&, const std::string& test,

@@ -14,10 +14,13 @@ void SelectPendingGtests(const JobTests& tests, pb::WorkerSpec& spec) {
   spec.mutable_known_tests()->Assign(pending.begin(), pending.end());
 }
 
-void SelectGtestRetry(const JobTests& /*tests*/, const std::string& test, pb::WorkerSpec& spec) {
-  pb::TestName& name = *spec.add_known_tests();
-  name.set_id(test);
-  name.set_classname(test.substr(0, test.find('.')));
+void SelectGtestRetry(const JobTests& /*tests*/, const std::vector<std::string>& again,
+                      pb::WorkerSpec& spec) {
+  for (const std::string& test : again) {
+    pb::TestName& name = *spec.add_known_tests();
+    name.set_id(test);
+    name.set_classname(test.substr(0, test.find('.')));
+  }
 }
 
 void SingleOutGtest(const pb::Entry& /*entry*/, const pb::SessionStarted& /*session*/,

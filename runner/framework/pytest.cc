@@ -18,10 +18,11 @@ void SelectPendingPytests(const JobTests& tests, pb::WorkerSpec& spec) {
   for (const pb::TestName& test : tests.known) selection.add_collected(test.id());
 }
 
-void SelectPytestRetry(const JobTests& tests, const std::string& test, pb::WorkerSpec& spec) {
-  spec.mutable_entry()->clear_only();
-  spec.mutable_entry()->add_only(test);
+void SelectPytestRetry(const JobTests& tests, const std::vector<std::string>& again,
+                       pb::WorkerSpec& spec) {
+  spec.mutable_entry()->mutable_only()->Assign(again.begin(), again.end());
   pb::Selection& selection = *spec.mutable_selection();
+  if (again.size() > 1) selection.mutable_order()->Assign(again.begin(), again.end());
   selection.mutable_fatal_collectors()->Assign(tests.fatal_collectors.begin(),
                                                tests.fatal_collectors.end());
   // The earlier ids give back those that are new in each process. A resumed job lacks some.

@@ -1,5 +1,9 @@
 #include "runner/os/channel.h"
 
+#include <sys/socket.h>
+
+#include <cerrno>
+
 namespace rankwatch {
 
 void Channel::Queue(std::string_view message) {
@@ -12,9 +16,26 @@ void Channel::QueueSize(std::uint32_t size) {
 }
 
 bool Channel::Flush() {
-  const bool sent = SendAll(socket_.Get(), outgoing_);
+  const bool sent = SendAll(socket_.Get(), std::string_view(outgoing_).substr(sent_));
   outgoing_.clear();
+  sent_ = 0;
   return sent;
+}
+
+bool Channel::FlushSome() {
+  if (Backlog() == 0) return true;
+  const ssize_t taken =
+      send(socket_.Get(), &outgoing_[sent_], Backlog(), MSG_DONTWAIT | MSG_NOSIGNAL);
+  if (taken < 0 && errno == EAGAIN) return true;
+  sent_ = taken < 0 ? outgoing_.size() : sent_ + taken;
+  if (sent_ >= Backlog()) outgoing_.erase(0, std::exchange(sent_, 0));
+  return taken >= 0;
+}
+
+pollfd Channel::Request() const {
+  pollfd request{socket_.Get(), POLLIN, 0};
+  if (Backlog() > 0) request.events |= POLLOUT;
+  return request;
 }
 
 Received Channel::Fill(bool wait) {

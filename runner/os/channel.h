@@ -1,5 +1,7 @@
 #pragma once
 
+#include <poll.h>
+
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
@@ -18,11 +20,18 @@ class Channel {
 
   int Descriptor() const { return socket_.Get(); }
 
-  // Nothing is sent before Flush, which blocks, and is false when the peer is gone.
+  // Nothing is sent before Flush, which blocks, or FlushSome, which sends only what the peer has
+  // room for. Both are false when the peer is gone.
   void Queue(std::string_view message);
   bool Flush();
+  bool FlushSome();
 
-  // The same for a protobuf message, with no copy between.
+  // The bytes that are queued and not yet sent.
+  size_t Backlog() const { return outgoing_.size() - sent_; }
+  // For poll: readable, or able to take some of the backlog.
+  pollfd Request() const;
+
+  // Queues a protobuf message, with no copy between.
   void QueueMessage(const auto& message) {
     QueueSize(message.ByteSizeLong());
     if (!message.AppendToString(&outgoing_)) throw std::length_error("a message is over 2 GiB");
@@ -40,6 +49,7 @@ class Channel {
 
   Fd socket_;
   std::string outgoing_;
+  size_t sent_ = 0;
   std::string incoming_;
   size_t taken_ = 0;
 };

@@ -22,6 +22,16 @@ std::vector<std::string> Fields(const std::string& text) {
   return {std::istream_iterator<std::string>(stream), {}};
 }
 
+pid_t NestedPidIn(std::string_view status) {
+  const size_t start = status.find("\nNSpid:\t");
+  if (start == std::string_view::npos) return 0;
+  const std::string_view line = status.substr(start + 1, status.find('\n', start + 1) - start - 1);
+  const size_t last = line.rfind('\t');
+  return last == line.find('\t')
+             ? 0
+             : static_cast<pid_t>(KeyedNumber(line.substr(last), "").value_or(0));
+}
+
 }  // namespace
 
 std::filesystem::path ProcPath(pid_t pid, std::string_view file) {
@@ -88,6 +98,7 @@ std::optional<ProcStatus> ReadStatus(pid_t tid) {
   return ProcStatus{.process = static_cast<pid_t>(number("Tgid:")),
                     .parent = static_cast<pid_t>(number("PPid:")),
                     .tracer = static_cast<pid_t>(number("TracerPid:")),
+                    .nested_pid = NestedPidIn(*text),
                     .caught_signals = number("SigCgt:", 16),
                     .ignored_signals = number("SigIgn:", 16),
                     .pending_signals = number("ShdPnd:", 16),

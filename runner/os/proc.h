@@ -39,6 +39,7 @@ struct ProcStatus {
   pid_t process = 0;  // Of a thread.
   pid_t parent = 0;
   pid_t tracer = 0;
+  pid_t nested_pid = 0;  // Its number in its own pid namespace, where that is not the one of /proc.
   std::uint64_t caught_signals = 0;
   std::uint64_t ignored_signals = 0;
   std::uint64_t pending_signals = 0;  // For the whole process. SIGKILL stays until it is reaped.

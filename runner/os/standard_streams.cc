@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <iostream>
@@ -18,11 +19,11 @@
 namespace rankwatch {
 namespace {
 
+std::atomic<int> output_error = 0;  // The first errno.
+
 class StandardOutputBuffer : public std::streambuf {
  public:
   StandardOutputBuffer() { setp(bytes_.begin(), bytes_.end()); }
-
-  int error = 0;  // The first errno.
 
  private:
   int overflow(int next) override {
@@ -31,20 +32,9 @@ class StandardOutputBuffer : public std::streambuf {
   }
 
   int sync() override {
-    std::string_view left(pbase(), pptr());
+    const std::string_view bytes(pbase(), pptr());
     setp(bytes_.begin(), bytes_.end());
-    while (!left.empty() && error == 0) {
-      const ssize_t written = write(STDOUT_FILENO, left.data(), left.size());
-      if (written >= 0) {
-        left.remove_prefix(written);
-      } else if (errno == EAGAIN) {  // Whoever shares the pipe may have made it non-blocking.
-        pollfd request{STDOUT_FILENO, POLLOUT, 0};
-        poll(&request, 1, -1);
-      } else if (errno != EINTR) {
-        error = errno;
-      }
-    }
-    return error == 0 ? 0 : -1;
+    return WriteStandardOutput(bytes) ? 0 : -1;
   }
 
   std::array<char, 16384> bytes_;
@@ -68,16 +58,31 @@ void GuardStandardStreams() {
   std::cout.rdbuf(&OutputBuffer());
 }
 
+bool WriteStandardOutput(std::string_view bytes) {
+  while (!bytes.empty() && output_error == 0) {
+    const ssize_t written = write(STDOUT_FILENO, bytes.data(), bytes.size());
+    if (written >= 0) {
+      bytes.remove_prefix(written);
+    } else if (errno == EAGAIN) {  // Whoever shares the pipe may have made it non-blocking.
+      pollfd request{STDOUT_FILENO, POLLOUT, 0};
+      poll(&request, 1, -1);
+    } else if (errno != EINTR) {
+      output_error = errno;
+    }
+  }
+  return output_error == 0;
+}
+
 bool IsStandardOutputBroken() {
-  int& error = OutputBuffer().error;
   pollfd request{STDOUT_FILENO, 0, 0};
-  if (error == 0 && poll(&request, 1, 0) == 1) error = request.revents & POLLNVAL ? EBADF : EPIPE;
-  return error != 0;
+  if (output_error == 0 && poll(&request, 1, 0) == 1)
+    output_error = request.revents & POLLNVAL ? EBADF : EPIPE;
+  return output_error != 0;
 }
 
 void FlushStandardOutput() {
   std::cout.flush();
-  const int error = OutputBuffer().error;
+  const int error = output_error;
   if (error == 0) return;
   throw std::runtime_error("cannot write to stdout: " +
                            (error == EBADF   ? "it is closed"

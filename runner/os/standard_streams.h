@@ -1,5 +1,6 @@
 // The process's own standard streams, which may be closed, full or without a reader.
 #pragma once
+#include <string_view>
 
 namespace rankwatch {
 
@@ -7,6 +8,10 @@ namespace rankwatch {
 // pipe or past `ulimit -f` fails and does not kill, and std::cout remembers why it failed. None of
 // that passes to a program that is executed.
 void GuardStandardStreams();
+
+// Past the buffer of std::cout, and from any thread. It blocks, and is false once a write has
+// failed.
+bool WriteStandardOutput(std::string_view bytes);
 
 // Whether standard output is closed, has lost its reader or has failed a write. It stays so.
 bool IsStandardOutputBroken();

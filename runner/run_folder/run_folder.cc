@@ -14,6 +14,7 @@
 #include "runner/os/working_directory.h"
 #include "runner/run_folder/new_folder.h"
 #include "runner/run_folder/report_files.h"
+#include "runner/text/checksum.h"
 #include "runner/text/input_error.h"
 
 namespace rankwatch {
@@ -73,6 +74,10 @@ fs::path RunFolder::Output(const std::string& name) const {
 fs::path RunFolder::Cores() const {
   RequireWorkingDirectory();
   return fs::absolute(path_ / "cores");
+}
+
+fs::path RunFolder::Coverage(const std::string& entry, int job) const {
+  return Cores().parent_path() / "coverage" / ChecksumText(entry) / std::to_string(job);
 }
 
 Fd RunFolder::Claim() const {

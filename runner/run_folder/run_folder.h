@@ -25,6 +25,8 @@ class RunFolder {
   std::filesystem::path JournalOfRank(int rank) const;
   std::filesystem::path Output(const std::string& name) const;
   std::filesystem::path Cores() const;
+  // Absolute. Where a job keeps its data for pytest-cov; its workers make it if they need it.
+  std::filesystem::path Coverage(const std::string& entry, int job) const;
   std::filesystem::path Log() const { return path_ / "rankwatch.log"; }
 
   // Makes the caller the run's only coordinator while it holds the result. Throws InputError when

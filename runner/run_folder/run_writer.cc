@@ -35,6 +35,7 @@ RunWriter::RunWriter(RunFolder folder, const Screen& screen)
 
 void RunWriter::Record(pb::Event event) {
   stacks_.Compact(event);
+  names_.Compact(event);
   filter_.Take(event);
   verdict_.Add(event);
   reports_stale_ = true;

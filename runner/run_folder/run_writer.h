@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runner/journal/journal.h"
+#include "runner/journal/name_store.h"
 #include "runner/journal/stack_store.h"
 #include "runner/os/clock.h"
 #include "runner/report/terminal/progress.h"
@@ -55,6 +56,7 @@ class RunWriter {
   Verdict verdict_;
   JournalWriter journal_;
   StackStore stacks_;
+  NameStore names_;
   RoundFilter filter_{std::bind_front(&JournalWriter::Append, &journal_)};
   LiveResults live_results_;
   std::vector<LiveResults::News> unshown_;

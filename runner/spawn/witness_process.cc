@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
+#include "runner/os/proc.h"
 #include "runner/os/process/program.h"
 #include "runner/os/signals.h"
 
@@ -42,20 +43,49 @@ void WitnessProcess::Start(const pb::WorkerSpec& spec) {
 
 void WitnessProcess::Send(const pb::Order& order) {
   channel_.QueueMessage(order);
-  channel_.Flush();
+  channel_.FlushSome();
+}
+
+void WitnessProcess::GiveUp(const std::string& why) {
+  if (ended_ || !given_up_.empty()) return;
+  given_up_ = why;
+  child_->WaitUntil(0);
+}
+
+// Stacks of a large tree, or the wait for a GPU's memory, can keep a sound witness busy for long.
+void WitnessProcess::CheckSilence() {
+  constexpr Nanos kPatienceWhenStopped = 10 * kSecond;
+  constexpr Nanos kPatience = 120 * kSecond;
+  const Nanos silence = clock_.Last() - last_heard_;
+  if (silence < kPatienceWhenStopped) return;
+  const bool is_stopped = ReadStat(child_->Pid()).value_or(ProcStat{}).state == 'T';
+  if (!is_stopped && silence < kPatience) return;
+  GiveUp(fmt::format("{} for {} s", is_stopped ? "was stopped and silent" : "was silent",
+                     silence / kSecond));
 }
 
 std::vector<pb::Notice> WitnessProcess::Read() {
   std::vector<pb::Notice> notices;
+  channel_.FlushSome();
   const Received received = channel_.Fill(false);
+  if (const Nanos now = clock_.Now(); received == Received::kSome) last_heard_ = now;
   while (const std::optional<std::string_view> message = channel_.TakeView()) {
+    if (message->empty()) continue;  // A heartbeat.
     notices.push_back(NoticeOf(*message));
     ended_ = ended_ || notices.back().event().has_worker_ended();
   }
   // The witness of a transparent worker may stay on, for the sake of what that leaves behind.
-  if (ended_ && !transparent_) child_->Wait();
-  if (ended_ || received != Received::kEnd) return notices;
-  ended_ = true;
+  if (ended_ && !transparent_ && given_up_.empty())
+    child_->WaitUntil(MonotonicNow() + (10 * kSecond));
+  if (ended_ || received == Received::kSome) return notices;
+  CheckSilence();
+  ended_ = received == Received::kEnd || !given_up_.empty();
+  if (!ended_) return notices;
+  if (!given_up_.empty()) {
+    notices.emplace_back().mutable_event()->mutable_worker_ended()->set_error(
+        fmt::format("rankwatch's witness {}, and was killed with its worker", given_up_));
+    return notices;
+  }
   const WaitStatus status = child_->Wait();
   notices.emplace_back().mutable_event()->mutable_worker_ended()->set_error(
       status.Exited() ? fmt::format("rankwatch's witness exited with status {}", status.ExitCode())

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "proto/control.pb.h"
 #include "runner/os/channel.h"
 #include "runner/os/process/subprocess.h"
+#include "runner/os/running_clock.h"
 
 namespace rankwatch {
 
@@ -16,21 +18,32 @@ class WitnessProcess {
   // Starts it, to wait for Start. `transparent` must be as in the spec. Throws when it cannot.
   explicit WitnessProcess(bool transparent);
 
-  int Descriptor() const { return channel_.Descriptor(); }
+  // Call Read when this is ready, and at least twice a second.
+  pollfd Request() const { return channel_.Request(); }
 
   void Start(const pb::WorkerSpec& spec);
+  // Never blocks.
   void Send(const pb::Order& order);
 
+  // Kills the witness, and so its worker. `why` completes "rankwatch's witness", in its
+  // WorkerEnded.
+  void GiveUp(const std::string& why);
+
   // What has arrived; never blocks. The last notice of all holds a WorkerEnded, made up if the
-  // witness died without one.
+  // witness died without one, or was silent for too long.
   std::vector<pb::Notice> Read();
   bool Ended() const { return ended_; }
 
  private:
+  void CheckSilence();
+
   Channel channel_{Fd()};
   std::optional<Subprocess> child_;
   bool transparent_;
   bool ended_ = false;
+  RunningClock clock_;
+  Nanos last_heard_ = 0;
+  std::string given_up_;  // Why.
 };
 
 }  // namespace rankwatch

@@ -37,7 +37,8 @@ bool BelongsToLauncher(const std::string& name) {
       "SLURM_CONF|.*_ALLOW_RUN_AS_ROOT.*|OMPI_(CC|CXX|FC)|PRTE_MCA_rmaps_default_mapping_policy|"
       "OMPI_MCA_((pml|btl|mtl|coll|osc|io|fs|op|smsc|accelerator|opal_cuda|opal_common|opal_warn)(_"
       ".*)?|"
-      "mpi_(warn|leave|cuda|show|abort).*|rmaps_base_oversubscribe)"};
+      "mpi_(warn|leave|cuda|show|abort).*|rmaps_base_oversubscribe)|"
+      "(OMPI|PRTE|PMIX)_MCA_(.*if_(in|ex)clude|.*_ports|.*_port_(min|range).*|gds)"};
   return RE2::FullMatch(name, *kLaunchers) && !RE2::FullMatch(name, *kUsers);
 }
 
@@ -49,10 +50,15 @@ Environment WorkerEnvironment(Environment inherited, bool launched, const pb::Wo
   }
   // A gang's own world must not take the surrounding job for its own either.
   const bool apart = launched || spec.wireup() || entry.wireup() == pb::Wireup::mpi;
+  // With no launcher around, nobody but the user has set an MCA parameter.
+  const auto is_sites = [&](const std::string& name) {
+    return !launched && name.find("_MCA_") != std::string::npos;
+  };
   std::erase_if(inherited, [&](const auto& variable) {
     const std::string& name = variable.first;
     return MatchesAny(entry.drop_env(), name) ||
-           (apart && BelongsToLauncher(name) && !MatchesAny(entry.keep_env(), name));
+           (apart && BelongsToLauncher(name) && !is_sites(name) &&
+            !MatchesAny(entry.keep_env(), name));
   });
   if (inherited.contains("PWD") && inherited["PWD"] != entry.directory()) {
     std::error_code error;

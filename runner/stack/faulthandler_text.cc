@@ -32,6 +32,10 @@ std::optional<FaulthandlerDump> ParseFaulthandlerDump(std::string_view text) {
     } else if (dump && RE2::PartialMatch(line, *kThread, &words, RE2::Hex(&pointer))) {
       if (words != "Thread") dump->current = dump->threads.size();
       dump->threads.emplace_back().set_thread_pointer(pointer);
+    } else if (dump && line.starts_with("Stack (most recent call first)")) {
+      // With no GIL, only the current thread is shown.
+      dump->current = dump->threads.size();
+      dump->threads.emplace_back();
     } else if (dump && !dump->threads.empty() &&
                RE2::FullMatch(line, *kFrame, &file, &number, &words)) {
       pb::Frame& frame = *dump->threads.back().add_python_stack();
@@ -46,8 +50,9 @@ std::optional<FaulthandlerDump> ParseFaulthandlerDump(std::string_view text) {
 }
 
 std::string WithoutFaulthandlerDumps(std::string text) {
-  static const LazyRE2 kDump = {R"(Fatal Python error: (Segm|Abor|Bus|Ille|Float).*\n)"
-                                R"((\n|(Current thread|Thread 0x|Extension modules:|  ).*\n?)*)"};
+  static const LazyRE2 kDump = {
+      R"(Fatal Python error: (Segm|Abor|Bus|Ille|Float).*\n)"
+      R"((\n|(Current thread|Thread 0x|Stack \(most|<Cannot show|Extension modules:|  ).*\n?)*)"};
   RE2::GlobalReplace(&text, *kDump, "");
   return text;
 }

@@ -49,7 +49,8 @@ bool IsCommunication(const pb::Frame& frame) {
 // pointer lies past the pthread_t, by less than any stack's size.
 bool IsSameThread(const pb::Thread& native, const pb::Thread& python) {
   constexpr std::uint64_t kLargestDescriptor = 4096;
-  if (native.thread_pointer() == 0) return native.tid() == python.tid();
+  if (native.thread_pointer() == 0 || python.thread_pointer() == 0)
+    return native.tid() == python.tid();
   return native.thread_pointer() - python.thread_pointer() < kLargestDescriptor;
 }
 

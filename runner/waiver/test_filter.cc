@@ -12,6 +12,14 @@ bool MatchesTest(const std::string& match, const std::string& id) {
   return match == id || fnmatch(match.c_str(), id.c_str(), 0) == 0;
 }
 
+double TimeLimitOfTest(const pb::Entry& entry, const std::string& id) {
+  double limit_s = entry.timeout_s();
+  for (const pb::TimeoutOverride& override : entry.overrides()) {
+    if (MatchesTest(override.match(), id)) limit_s = override.timeout_s();
+  }
+  return limit_s;
+}
+
 std::string GlobOfFilter(const std::string& pattern) {
   std::string glob = "*";
   for (const char c : pattern) {

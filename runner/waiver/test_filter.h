@@ -12,6 +12,9 @@ namespace rankwatch {
 // Whether a suite file's `match` is the id, or a glob that fits it.
 bool MatchesTest(const std::string& match, const std::string& id);
 
+// In seconds: the last override that matches, or else the entry's. 0 is no limit.
+double TimeLimitOfTest(const pb::Entry& entry, const std::string& id);
+
 // The glob of the ids that contain `pattern`, in which only * and ? are special.
 std::string GlobOfFilter(const std::string& pattern);
 

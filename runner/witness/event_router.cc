@@ -55,7 +55,8 @@ void EventRouter::OnJobStop(TrackedProcess& process) {
   parts_.agent_link.Send(notice);
 }
 
-void EventRouter::OnExec(const TrackedProcess& process) {
+void EventRouter::OnExec(TrackedProcess& process) {
+  OutputTail::NoteStreams(process);
   if (recording_) TellSources({ProcessEvent::Kind::kExec, process});
 }
 

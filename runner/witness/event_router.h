@@ -35,7 +35,7 @@ class EventRouter : public Tracer::Observer {
   void OnExitStop(TrackedProcess& process, pid_t tid, WaitStatus status) override;
   void OnReaped(TrackedProcess& process, WaitStatus status) override;
   void OnJobStop(TrackedProcess& process) override;
-  void OnExec(const TrackedProcess& process) override;
+  void OnExec(TrackedProcess& process) override;
 
   // These ends are recorded before a result or an exit that they may explain, but after a death of
   // the first process, which they may follow from. RecordUntracedEnds records those that are left.

@@ -43,8 +43,6 @@ void RunWitness(Channel& agent) {
   const std::optional<pb::WorkerSpec> spec = AwaitSpec(agent);
   if (!spec) return;
   if (!spec->transparent()) {
-    // Launchers kill an agent's whole group, and the witness must then end the worker.
-    setpgid(0, 0);
     // MPI_Init leaves sockets open across exec.
     for (const int fd : NumberedEntries("/proc/self/fd")) {
       if (fd > STDERR_FILENO) fcntl(fd, F_SETFD, FD_CLOEXEC);

@@ -39,6 +39,8 @@ WorkerLink::Setup WitnessLoop::LinkSetup() {
   WorkerLink::Setup setup{.socket = SocketIn(scratch_.Path()), .find = Finder()};
   if (spec_.selection().ByteSizeLong() > 0) *setup.welcome.mutable_selection() = spec_.selection();
   setup.welcome.set_in_step(spec_.in_step());
+  if (spec_.entry().timeout_is_listed())
+    setup.welcome.set_timeout_mark_s(spec_.entry().timeout_s());
   setup.welcome.set_acknowledges_results(!launch_.traced);
   if (!launch_.traced || !snapshotter_.HasPySpy()) {
     const std::filesystem::path dumps = scratch_.Path() / "tracebacks";
@@ -52,6 +54,8 @@ void WitnessLoop::LaunchWorker() {
   agent_link_.Record(
       Announcement(spec_, launch_, seccomp_.Descriptor() >= 0, snapshotter_.HasPySpy()));
   spdlog::info("watching pid {}, {}", launch_.pid, launch_.traced ? "traced" : "passively");
+  terminal_.GiveTo(launch_.pid);
+  OutputTail::NoteStreams(*tree_.First());
   adapter_->OnLaunch(*tree_.First());
   for (const auto& source : sources_) {
     source->OnProcess({.kind = ProcessEvent::Kind::kLaunch,
@@ -63,8 +67,9 @@ void WitnessLoop::LaunchWorker() {
 }
 
 void WitnessLoop::Step(Nanos patience) {
-  if (agent_.Descriptor() >= 0 && !agent_.Flush()) agent_gone_ = true;
+  if (!agent_link_.Transmit()) agent_gone_ = true;
   Await(HasWork() ? kNoWait : patience);
+  log_.AdvanceClock(CanWorkerRun());
   const Batch batch = Collect();
   Drain(batch);
   Dispatch(batch);
@@ -76,6 +81,12 @@ void WitnessLoop::Settle() {
   for (int turns = 0; turns < kMostTurns && HasWork(); ++turns) Step(kNoWait);
 }
 
+// A worker that alone is stopped hangs. One that was stopped along with its job does not.
+bool WitnessLoop::CanWorkerRun() const {
+  const bool is_suspended = job_told_to_stop_ && tree_.First()->stop_signal != 0;
+  return !is_suspended && !agent_link_.IsBlocked();
+}
+
 bool WitnessLoop::HasWork() const {
   return link_.AnyWaits() || (!frozen_ && (children_changed_ || tracer_.HasWork()));
 }
@@ -85,8 +96,10 @@ void WitnessLoop::Await(Nanos patience) {
   const auto await = [&](int fd) { requests_.push_back({fd, POLLIN, 0}); };
   await(signals_.Descriptor());
   await(frozen_ ? -1 : seccomp_.Descriptor());
-  await(output_.Descriptor());
+  await(agent_link_.IsCongested() ? -1 : output_.Descriptor());
+  await(terminal_.Descriptor());
   await(takes_orders_ ? agent_.Descriptor() : -1);
+  requests_.push_back({agent_.Backlog() > 0 ? agent_.Descriptor() : -1, POLLOUT, 0});
   for (const auto& source : sources_) await(source->Descriptor());
   const bool link_rests = MonotonicNow() < link_.RestsUntil();
   if (!link_rests) std::ranges::for_each(link_.Descriptors(), await);
@@ -125,10 +138,12 @@ WitnessLoop::Batch WitnessLoop::Collect() {
       std::span(requests_).subspan(kFirstSource + sources_.size(), link_requests_);
   batch.has_messages = of_link.empty() || std::ranges::any_of(of_link, &pollfd::revents);
   batch.has_output = requests_[kOutput].revents != 0;
+  batch.has_terminal_output = requests_[kTerminal].revents != 0;
   return batch;
 }
 
 void WitnessLoop::Drain(const Batch& batch) {
+  if (batch.has_terminal_output) tail_.PassOn(terminal_.Read());
   if (batch.needs_test) return DrainAll();
   if (batch.has_messages) link_.Drain();
   if (batch.has_output) output_.Drain();
@@ -170,10 +185,23 @@ void WitnessLoop::Tick() {
   if (!overran_ && !router_.FirstEnded() && !link_.AnyWaits()) CheckTimeLimit();
 }
 
+// A session that runs without its plugin is silent, and yet has not hung in its start-up.
+bool WitnessLoop::StandAsideIfUnheard() {
+  for (const ProcessRef& process : tree_.All()) {
+    const std::string reason =
+        adapter_->WhyUnheard(snapshotter_.Snapshot(*process, {.only_thread = process->pid}));
+    if (reason.empty()) continue;
+    log_.StandAside(nullptr, reason);
+    return true;
+  }
+  return false;
+}
+
 void WitnessLoop::CheckTimeLimit() {
   if (const std::optional<SessionLog::Overrun> overrun = log_.FindOverrun()) {
-    overran_ = true;
     router_.FindUnseenProcesses(*tree_.Speaker());
+    if (log_.AwaitsFirstSession() && StandAsideIfUnheard()) return;
+    overran_ = true;
     ProcessRef process = overrun->session ? tree_.Find(overrun->session->pid) : nullptr;
     if (!process) process = tree_.First();
     pb::Event event;
@@ -200,6 +228,7 @@ void WitnessLoop::ForwardSignal(int signal, pid_t sender) {
   const bool has_had_it = own && MonotonicNow() - own.mapped() <= kLongestRelay;
   spdlog::info("{} from pid {} {}", SignalName(signal), sender,
                has_had_it ? "has reached the worker" : "is passed on");
+  NoteJobControl(signal);
   if (!has_had_it) SendSignalFor(sender, launch_.pid, signal);
   Settle();
 }
@@ -207,15 +236,22 @@ void WitnessLoop::ForwardSignal(int signal, pid_t sender) {
 void WitnessLoop::ReadSignals() {
   children_changed_ = true;
   while (const auto signal = signals_.Take()) {
+    NoteJobControl(static_cast<int>(signal->ssi_signo));
     own_signals_[{static_cast<int>(signal->ssi_signo), static_cast<pid_t>(signal->ssi_pid)}] =
         MonotonicNow();
   }
 }
 
+void WitnessLoop::NoteJobControl(int signal) {
+  if (DefaultActionOf(signal) == DefaultAction::kStop) job_told_to_stop_ = true;
+  if (signal == SIGCONT) job_told_to_stop_ = false;
+}
+
 void WitnessLoop::RecordEnd(bool torn_down) {
   DrainAll();
+  if (terminal_.Descriptor() >= 0) tail_.PassOn(terminal_.Read());
   for (const ProcessRef& process : tree_.All()) link_.ReleaseResultsOf(*process);
-  agent_.Flush();
+  agent_link_.Transmit();
   for (const auto& source : sources_) source->Finish();
   pb::Event event;
   *event.mutable_worker_ended() = router_.End();

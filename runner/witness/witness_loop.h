@@ -13,6 +13,7 @@
 #include "runner/witness/deaths/seccomp_handler.h"
 #include "runner/witness/event_router.h"
 #include "runner/witness/sessions/worker_output.h"
+#include "runner/witness/trace/worker_terminal.h"
 
 namespace rankwatch {
 
@@ -78,18 +79,20 @@ class WitnessLoop {
     bool needs_test = false;  // Some of it belongs to a test, which only a full drain can name.
     bool has_messages = false;
     bool has_output = false;
+    bool has_terminal_output = false;
     WorkerLink::Waiting waiting;
     std::vector<Scanner::End> untraced_ends;
     std::vector<EvidenceSource*> sources;  // Those that have something to record.
   };
 
   // The first of `requests_`. The sources' follow, then the link's, and then the scanner's.
-  enum Request { kSignals, kSeccomp, kOutput, kOrders, kFirstSource };
+  enum Request { kSignals, kSeccomp, kOutput, kTerminal, kOrders, kRoomAtAgent, kFirstSource };
 
   Launch Fork();
   WorkerLink::Setup LinkSetup();
   FindProcess Finder() { return std::bind_front(&Scanner::Adopt, &scanner_); }
 
+  bool CanWorkerRun() const;
   bool HasWork() const;
   void Await(Nanos patience);
   Batch Collect();
@@ -97,14 +100,17 @@ class WitnessLoop {
   void Dispatch(const Batch& batch);
   void AnswerPause(const Session& session);
   void Tick();
+  bool StandAsideIfUnheard();
   void CheckTimeLimit();
   void ReadSignals();
+  void NoteJobControl(int signal);
 
   const pb::WorkerSpec& spec_;
   Channel& agent_;
   AgentLink& agent_link_;
   SignalQueue& signals_;
 
+  WorkerTerminal terminal_{spec_.transparent()};
   ScratchFolder scratch_;
   Invocation invocation_;
   ProcessTree tree_{agent_link_};
@@ -134,6 +140,7 @@ class WitnessLoop {
   bool takes_orders_ = true;
   bool agent_gone_ = false;
   bool overran_ = false;
+  bool job_told_to_stop_ = false;  // By SIGTSTP or its like, which does not stop the witness.
   Nanos next_tick_ = 0;
   // By signal and sender, when it last reached the witness itself.
   std::map<std::pair<int, pid_t>, Nanos> own_signals_;

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "runner/os/fd.h"
+#include "runner/witness/model/cleanup_helpers.h"
 
 namespace rankwatch {
 
@@ -88,10 +89,15 @@ void WorkerSupervisor::KillTree() {
   if (const size_t left = loop_.Tree().All().size(); left > 0)
     spdlog::info("processes to kill: {}", left);
   TakeLastPythonStacks();
+  // PyTorch's helper ends 2 s after its last user.
+  const Nanos end_of_cleanup = MonotonicNow() + (3 * kSecond);
   // A process that sleeps in a driver may never die, and must not hold up the run.
   const Nanos deadline = MonotonicNow() + (10 * kSecond);
   while (MonotonicNow() <= deadline) {
-    for (const ProcessRef& process : loop_.Tree().All()) kill(process->pid, SIGKILL);
+    for (const ProcessRef& process : loop_.Tree().All()) {
+      if (MonotonicNow() > end_of_cleanup || !IsCleanupHelper(process->pid))
+        kill(process->pid, SIGKILL);
+    }
     loop_.Settle();
     if (loop_.Childless()) return;
     loop_.Step(10 * kMillisecond);

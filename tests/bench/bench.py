@@ -8,6 +8,7 @@ import re
 import tempfile
 from pathlib import Path
 
+import crash_rows
 import report_rows
 import suite_rows
 import watching_rows
@@ -31,6 +32,8 @@ BENCHMARKS = {
         report_rows.large_hang,
         report_rows.many_tests,
         report_rows.current_junit,
+        crash_rows.many_crashes,
+        crash_rows.many_relaunches,
     )
 }
 

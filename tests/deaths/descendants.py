@@ -146,3 +146,19 @@ def test_leaks_process_deaf_to_sigterm():
 def test_child_signals_the_whole_group():
     script = "import os\ndef tidy_up(): os.killpg(0, 15)\ntidy_up()"
     subprocess.run([sys.executable, "-c", script], check=False)
+
+
+def test_launcher_is_hung_up():
+    ready = forking.Event()
+
+    def launch():
+        signal.signal(signal.SIGHUP, lambda *_: sys.exit("told to stop"))
+        idle(ready)
+
+    def end_login_session(pid):
+        os.kill(pid, signal.SIGHUP)
+
+    launcher = start(launch)
+    ready.wait()
+    exit_code(start(end_login_session, launcher.pid))
+    assert exit_code(launcher) == 0

@@ -1,7 +1,9 @@
 """Tests that never end. Each gets stuck within milliseconds, however short the limit."""
 
+import faulthandler
 import signal
 import subprocess
+import sys
 import threading
 import time
 
@@ -63,4 +65,9 @@ def test_own_limit_by_thread():
 
 @pytest.mark.timeout(2, method="signal")
 def test_own_limit_by_signal():
+    fetch_weights()
+
+
+def test_limit_of_faulthandler():
+    faulthandler.dump_traceback_later(1, exit=True, file=sys.__stderr__)
     fetch_weights()

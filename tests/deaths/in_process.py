@@ -9,7 +9,7 @@ import signal
 import threading
 
 import pytest
-from native import BIN, deaths
+from native import BIN, deaths, libc
 from processes import publish
 
 
@@ -150,3 +150,11 @@ def test_with_nccl(copies, tmp_path):
     for name in ["libnccl.so.2", "libnccl.so.2.28.9"][:copies]:
         ctypes.CDLL(str(shutil.copy(BIN / "libstub.so", tmp_path / name)))
     deaths.WriteThroughNull()
+
+
+def test_library_interrupts_itself():
+    def start_math_threads():
+        libc["raise"](signal.SIGINT)
+
+    start_math_threads()
+    threading.Event().wait()

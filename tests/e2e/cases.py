@@ -7,7 +7,7 @@ from signal import SIGKILL, SIGTERM, Signals
 from typing import Any
 
 import pytest
-from driver import PYTEST, Driver, Json, Run, has_frame, junit_outcome, words_of
+from driver import PYTEST, Driver, Json, Run, Started, has_frame, junit_outcome, words_of
 
 FIRST, LAST = "neighbours.py::test_first", "neighbours.py::test_last"
 SHORT_LIMIT = ("--timeout", "3s")
@@ -77,6 +77,18 @@ def run_case(request: pytest.FixtureRequest, case: Case, *options: str) -> Run:
         request.getfixturevalue(fixture)
     rankwatch.write(case.files)
     started = rankwatch.start("run", *options, *case.options, "--", *case.command)
+    return _see_through(rankwatch, started, case)
+
+
+def reproduce(rankwatch: Driver, run: Run, case: Case) -> Run:
+    """Runs the finding's `reproduce` line in a shell."""
+    (rankwatch.directory / "victim.pid").unlink(missing_ok=True)
+    line = run.finding["reproduce"].replace("rankwatch run", "rankwatch run --out again", 1)
+    started = rankwatch.start_bare("sh", "-c", line, folder=rankwatch.directory / "again")
+    return _see_through(rankwatch, started, case)
+
+
+def _see_through(rankwatch: Driver, started: Started, case: Case) -> Run:
     if case.outside_signal:
         pid_file = rankwatch.directory / "victim.pid"
         started.wait_until(pid_file.exists, "the victim was ready")
@@ -261,6 +273,20 @@ _SIGNALS = {
     "sigterm_from_outside": itself(
         "test_awaits_outsider", "killed", outside_signal=SIGTERM, signal="SIGTERM"
     ),
+    "own_sigint": itself(
+        "test_library_interrupts_itself",
+        "killed",
+        signal="SIGINT",
+        python_frame="start_math_threads",
+        sender_frame="start_math_threads",
+    ),
+    "handled_sighup": below(
+        "test_launcher_is_hung_up",
+        "killed",
+        signal="SIGHUP",
+        sender_frame="end_login_session",
+        says=["told to stop"],
+    ),
     "parent_death_signal": below(
         "test_forking_thread_ends", "parent_death_signal", python_frame="follow_parent"
     ),
@@ -292,6 +318,13 @@ _PHASES = {
         neighbours=[FIRST, "outcomes.py::test_passes"],
         phase="collection",
         frames=NULL,
+    ),
+    "collection_under_xdist": Case(
+        [*PYTEST, "-n", "2", FIRST, "fatal_import.py", "outcomes.py::test_passes"],
+        "segfault",
+        "fatal_import.py",
+        neighbours=[FIRST, "outcomes.py::test_passes"],
+        phase="collection",
     ),
     "setup": itself("test_setup", "segfault", phase="setup", python_frame="dies_in_setup"),
     "teardown": itself(
@@ -410,6 +443,9 @@ _HANGS = {
     "full_pipe": stuck("test_never_reads_pipe", says=["full pipe"]),
     "stopped_child": stuck("test_child_is_stopped", says=["SIGSTOP"]),
     "hang_in_teardown": stuck("test_teardown", phase="teardown", python_frame="fetch_weights"),
+    "faulthandler_timeout": stuck(
+        "test_limit_of_faulthandler", options=[], python_frame="fetch_weights", says=["Timeout ("]
+    ),
     "pytest_timeout_thread": stuck(
         "test_own_limit_by_thread", options=[], python_frame="fetch_weights"
     ),

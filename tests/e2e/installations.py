@@ -28,7 +28,7 @@ import ctypes, os, rankwatch_recorder
 def test_is_left_alone():
     assert "LD_LIBRARY_PATH" not in os.environ and "LD_PRELOAD" not in os.environ
     assert rankwatch_recorder.recording()
-    recorder = os.environ["NCCL_PROFILER_PLUGIN"]
+    recorder = open(os.environ["NCCL_CONF_FILE"]).read().partition("PROFILER_PLUGIN=")[2].strip()
     mapped = {line.split(None, 5)[-1].strip() for line in open("/proc/self/maps")}
     assert {file for file in mapped if "/lib/rankwatch/" in file} == {recorder}
     assert not [file for file in mapped if "libstdc++" in file]

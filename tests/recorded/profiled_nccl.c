@@ -64,7 +64,19 @@ static void Check(int result) {
   if (result != 0) abort();
 }
 
+/* As in NCCL, a line of the configuration file never overwrites a variable. */
+static void ReadConfiguration(void) {
+  const char* path = getenv("NCCL_CONF_FILE");
+  FILE* file = path ? fopen(path, "r") : NULL;
+  if (!file) return;
+  char name[256];
+  char value[4096];
+  while (fscanf(file, " %255[^=]=%4095[^\n]", name, value) == 2) setenv(name, value, 0);
+  fclose(file);
+}
+
 static void Load(void) {
+  if (users == 0) ReadConfiguration();
   const char* name = getenv("NCCL_PROFILER_PLUGIN");
   if (users++ > 0 || (name && strcmp(name, "none") == 0)) return;
   library = dlopen(name ? name : "libnccl-profiler.so", RTLD_NOW | RTLD_LOCAL);

@@ -1,50 +1,68 @@
 """Tells rankwatch's witness what a pytest session is doing.
 
 It runs in the user's own interpreter, so it needs only the standard library, and it starts no
-thread and sets no signal handler.
+thread and sets no signal handler. This file must load on any Python 3 and any pytest: where the
+rest cannot work, it says so and stands aside.
 
 PYTEST_DONT_REWRITE
 """
 
-from __future__ import annotations
-
 import os
-from pathlib import Path
+import sys
+from collections.abc import Iterator
 
 import pytest
 
-from .last_words import LastWords
-from .link import Link
-from .nccl_log import NcclLog
-from .nearest import Nearest
-from .progress import Progress
-from .selection import Selection
-from .tracebacks import Tracebacks
+LEAST_PYTHON = (3, 9)
+LEAST_PYTEST = 7
+
+unsupported = ""
+try:
+    if sys.version_info < LEAST_PYTHON:
+        unsupported = "it needs Python 3.9 or later, and this is " + sys.version.split()[0]
+    elif int(pytest.__version__.split(".")[0]) < LEAST_PYTEST:
+        unsupported = "it needs pytest 7 or later, and this is " + pytest.__version__
+    else:
+        from . import session, whole_coverage
+except Exception as error:
+    unsupported = "it could not be imported: " + repr(error)
 
 
-def pytest_ignore_collect(collection_path: Path) -> bool | None:
-    """Keeps pytest out of run folders, where it would fail over a file that is being replaced."""
-    return True if os.path.exists(f"{collection_path}/journals/.reports") else None
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests(early_config: "pytest.Config") -> "Iterator[None]":
+    if unsupported:
+        yield
+    else:
+        with whole_coverage.starting(early_config):
+            yield
 
 
 # Last, so that pytest has already chosen where faulthandler writes.
 @pytest.hookimpl(trylast=True)
-def pytest_configure(config: pytest.Config) -> None:
+def pytest_configure(config: "pytest.Config") -> None:
     path = os.environ.get("RANKWATCH_SOCKET")
-    if not path:
-        return
     try:
-        link = Link(path, delegate=hasattr(config, "workerinput"))
+        if path and unsupported:
+            stand_aside(path, delegate=hasattr(config, "workerinput"))
+        elif path:
+            session.follow(config, path)
     except OSError:
         return  # The witness reports an entry whose pytest it never heard from.
-    config.add_cleanup(NcclLog(os.path.dirname(path)).end)
-    nearest = Nearest()
-    config.pluginmanager.register(nearest)
-    progress = Progress(config, link, nearest)
-    config.add_cleanup(progress.end)
-    config.pluginmanager.register(progress)
-    config.pluginmanager.register(LastWords(link))
-    if "selection" in link.welcome or "vetsTests" in link.welcome:
-        config.pluginmanager.register(Selection(link))
-    if "tracebackFolder" in link.welcome:
-        config.add_cleanup(Tracebacks(link.welcome["tracebackFolder"]).end)
+
+
+def stand_aside(path: str, delegate: bool) -> None:
+    """Speaks the witness's protocol without the rest of this package."""
+    import json
+    import socket
+
+    hello = {"hello": {"session": str(os.getpid()) + ".aside", "delegate": delegate}}
+    # A socket's address is short, so the folder is named by a descriptor.
+    folder = os.open(os.path.dirname(path), os.O_PATH)
+    try:
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.connect("/proc/self/fd/" + str(folder) + "/" + os.path.basename(path))
+            for message in (hello, {"stoodAside": {"reason": unsupported}}):
+                connection.sendall(json.dumps(message).encode() + b"\n")
+            connection.recv(1)
+    finally:
+        os.close(folder)

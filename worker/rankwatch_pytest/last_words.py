@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import pytest
 
+from .guard import guarded
 from .link import Link
 from .reports import HookWrapper, is_subtest
 from .texts import tail
@@ -14,6 +15,7 @@ from .texts import tail
 MOST_CAPTURED = 1 << 23
 
 
+@guarded
 class LastWords:
     def __init__(self, link: Link) -> None:
         self._link = link

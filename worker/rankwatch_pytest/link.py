@@ -16,6 +16,7 @@ from itertools import count
 from json import dumps, loads
 from os import close, fstat, getpid
 from os import open as open_path
+from resource import RLIMIT_NOFILE, getrlimit
 from threading import RLock
 from typing import Any
 
@@ -39,6 +40,7 @@ class Link:
         self._inode = 0
         self._interrupted = False
         self._closed = False
+        self.has_stood_aside = False
         _, self.welcome = self._connect()
         os.register_at_fork(after_in_child=self.close)
 
@@ -63,6 +65,12 @@ class Link:
                 if not isinstance(error, OSError) or error.errno is None:
                     raise  # A handler's TimeoutError is an OSError too.
                 return {}
+
+    def stand_aside(self, reason: str) -> None:
+        """The last message."""
+        self.has_stood_aside = True
+        self.send({"stoodAside": {"reason": reason}})
+        self.close()
 
     def close(self) -> None:
         self._closed = True
@@ -93,7 +101,8 @@ class Link:
         try:
             first.setblocking(True)
             first.connect(f"/proc/self/fd/{folder}/{self._name}")
-            connection = socket(fileno=fcntl(first.fileno(), F_DUPFD_CLOEXEC, FIRST_DESCRIPTOR))
+            lowest = min(FIRST_DESCRIPTOR, getrlimit(RLIMIT_NOFILE)[0] * 3 // 4)
+            connection = socket(fileno=fcntl(first.fileno(), F_DUPFD_CLOEXEC, lowest))
         finally:
             first.close()
             close(folder)

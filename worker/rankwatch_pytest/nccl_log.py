@@ -12,7 +12,8 @@ from contextlib import suppress
 from functools import wraps
 from typing import Any
 
-LEVEL, FILE, CONFIGURATION = NAMES = ("NCCL_DEBUG", "NCCL_DEBUG_FILE", "NCCL_CONF_FILE")
+LEVEL, FILE, CONFIGURATION = ("NCCL_DEBUG", "NCCL_DEBUG_FILE", "NCCL_CONF_FILE")
+NAMES = (LEVEL, FILE, CONFIGURATION, "NCCL_DEBUG_LEVELS")
 OWN_LEVEL = "Warn"  # The witness's spelling.
 ENV_POSITION = 6  # Among the arguments of Popen._execute_child.
 
@@ -28,8 +29,8 @@ class NcclLog:
     NCCL never logs again if it warns before it has read NCCL_CONF_FILE, so the C library is given
     that file's lines. os.environ does not show them, and never changes.
 
-    A test's settings are seen by wrapping three functions. An audit hook would see them too, but
-    would slow every id(), open() and import for good.
+    A test's settings are seen by wrapping the functions that set them. An audit hook would see them
+    too, but would slow every id(), open() and import for good.
     """
 
     def __init__(self, witness_folder: str) -> None:
@@ -42,11 +43,14 @@ class NcclLog:
             FILE: os.path.join(witness_folder, "nccl.log").replace("%", "%%"),
             CONFIGURATION: os.path.join(witness_folder, "nccl.conf"),
         }
+        # The same configuration without the log.
+        self._profiler_file = os.path.join(witness_folder, "nccl-profiler.conf")
         if not self._ours.items() & self._shown.items():
             return
         self._apply()
         self._wrap(os, "putenv", self._change)
         self._wrap(os, "unsetenv", self._change)
+        self._wrap(os, "_clearenv", self._clear)
         self._wrap(subprocess.Popen, "_execute_child", self._start_child)
 
     def end(self) -> None:
@@ -56,12 +60,21 @@ class NcclLog:
 
     def _has_own(self, settings: Mapping[str, str]) -> bool:
         usual = self._ours | {CONFIGURATION: self._usual_configuration}
-        return any(value != usual[name] for name, value in settings.items())
+        return any(value != usual.get(name) for name, value in settings.items())
+
+    def _without_log(self, environment: Mapping[Any, Any]) -> dict[Any, Any]:
+        rest = {}
+        for name, value in environment.items():
+            if self._ours.get(os.fsdecode(name)) != os.fsdecode(value):
+                rest[name] = value
+            elif os.fsdecode(name) == CONFIGURATION and os.access(self._profiler_file, os.R_OK):
+                rest[name] = self._profiler_file
+        return rest
 
     def _apply(self) -> None:
         wanted = self._shown
         if self._has_own(wanted):
-            wanted = dict(wanted.items() - self._ours.items())
+            wanted = self._without_log(wanted)
         elif wanted.get(CONFIGURATION) == self._ours[CONFIGURATION]:
             wanted = self._ours
         for name in NAMES:
@@ -94,15 +107,15 @@ class NcclLog:
             self._shown[name] = os.fsdecode(value[0])
         self._apply()
 
+    def _clear(self, clear: Callable[[], None]) -> None:
+        clear()
+        self._shown.clear()
+
     def _start_child(self, start: Callable[..., Any], popen: Any, *given: Any, **named: Any) -> Any:
         arguments = list(given)
         # Popen itself refuses what is no environment.
         with suppress(AttributeError, IndexError, TypeError):
             environment = arguments[ENV_POSITION]
             if self._has_own(_settings_in(environment)):
-                arguments[ENV_POSITION] = {
-                    name: value
-                    for name, value in environment.items()
-                    if self._ours.get(os.fsdecode(name)) != os.fsdecode(value)
-                }
+                arguments[ENV_POSITION] = self._without_log(environment)
         return start(popen, *arguments, **named)

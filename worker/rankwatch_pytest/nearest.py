@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from .guard import guarded
+from .link import Link
 from .reports import HookWrapper
 from .texts import head
 
@@ -37,8 +39,10 @@ def nearest_paths(missing: Path, folder: Path) -> list[str]:
     return closest(os.path.relpath(folder / missing, base), found)
 
 
+@guarded
 class Nearest:
-    def __init__(self) -> None:
+    def __init__(self, link: Link) -> None:
+        self._link = link
         self.names: list[str] = []
         self._reports: list[pytest.CollectReport] = []
         self._selected_any = False

@@ -6,45 +6,63 @@ PYTEST_DONT_REWRITE
 from __future__ import annotations
 
 import os
+import sys
 from time import monotonic
-from typing import Any
+from traceback import walk_stack
 
 import pytest
 
+from .guard import guarded
+from .limits import LARGEST_INT32, Limits
 from .link import Link, Message
 from .nearest import Nearest
 from .reports import (
     HookWrapper,
     failure,
     id_of,
-    is_subtest,
     name_of,
     names_in_parts,
     python_stack,
     skip_reason,
 )
-from .texts import head, identifier, tail
+from .results import Result
+from .texts import head, identifier
+from .whole_coverage import WholeCoverage
 
 # Loading NCCL or CUDA takes longer than this, so the first test that uses either is followed by a
 # pause. Another process may begin to use them at any time.
 TRIVIAL_PHASE_S = 0.0005
 PAUSE_INTERVAL_S = 0.1
 
-LARGEST_INT32 = (1 << 31) - 1
+# How pytest-xdist tells that one of its workers has had a KeyboardInterrupt.
+XDIST_INTERRUPT = "received keyboard-interrupt"
 
 
+@guarded
 class Progress:
-    def __init__(self, config: pytest.Config, link: Link, nearest: Nearest) -> None:
+    def __init__(
+        self,
+        config: pytest.Config,
+        link: Link,
+        nearest: Nearest,
+        limits: Limits,
+        coverage: WholeCoverage,
+    ) -> None:
         self._nearest = nearest
+        self._limits = limits
+        self._coverage = coverage
         self._config = config
         self._link = link
         self._in_step = link.welcome.get("inStep", False)
         self._acknowledged = link.welcome.get("acknowledgesResults", False)
         self._collecting = ""
         self._running: str | None = None
-        self._results: dict[str, Message] = {}
-        self._stack: list[Message] = []
-        self._own_limit = 0.0
+        self._results: dict[str, Result] = {}
+        self._stacks: dict[str | None, list[Message]] = {}  # Of the last failure in each phase.
+        self._may_rerun = "pytest_rerunfailures" in sys.modules
+        self._deselected_by_pytest = 0
+        self._chosen_by_plugin = False
+        self._broken_off = False
         self._exit_status = 0
         self._next_pause = 0.0
 
@@ -54,7 +72,10 @@ class Progress:
         if top in folder.parents:
             root += f"::{folder.relative_to(top)}"  # ".." does not tell the way back.
         arguments = [head(word) for word in self._config.getoption("file_or_dir", None) or ()]
-        self._link.send({"sessionStarted": {"arguments": arguments, "root": head(root)}})
+        start = {"arguments": arguments, "root": head(root)}
+        self._link.send(
+            {"sessionStarted": start | {"measuresCoverage": self._coverage.is_measured}}
+        )
 
     def pytest_collectstart(self, collector: pytest.Collector) -> None:
         path = collector.nodeid.split("::")[0]
@@ -76,13 +97,27 @@ class Progress:
             finished.update(result="SKIPPED", skipReason=skip_reason(report))
         self._send_result({"finished": finished})
 
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> HookWrapper:
+        found = len(items)
+        yield
+        self._chosen_by_plugin = len(items) < found - self._deselected_by_pytest
+
+    def pytest_deselected(self, items: list[pytest.Item]) -> None:
+        """-k, -m and --deselect choose the same way when a single test is named."""
+        modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(sys._getframe()))
+        caller = next(name for name in modules if not name.startswith(("pluggy", "rankwatch_")))
+        if caller.startswith("_pytest."):
+            self._deselected_by_pytest += len(items)
+
     @pytest.hookimpl(hookwrapper=True)
     def pytest_collection_finish(self, session: pytest.Session) -> HookWrapper:
         yield
         for tests in names_in_parts(session):
             self._link.send({"collected": {"tests": tests}})
         most = self._config.getoption("maxfail", 0) or 0
-        self._link.send({"collected": {"maxFailures": min(most, LARGEST_INT32)}})
+        end = {"maxFailures": min(most, LARGEST_INT32), "chosenByPlugin": self._chosen_by_plugin}
+        self._link.send({"collected": end})
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtestloop(self) -> HookWrapper:
@@ -95,51 +130,43 @@ class Progress:
         self._wait_for_gang()
         self._running = item.nodeid
         self._link.send({"start": id_of(item.nodeid)})
+        self._limits.tell_mark(item)
         outcome = yield
         if outcome.excinfo is None:
             self._running = None
             self._finish(item.nodeid)
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> None:
-        self._stack = python_stack(call.excinfo) if call.excinfo else []
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> HookWrapper:
+        outcome = yield
+        if outcome.excinfo is None and outcome.get_result().failed:
+            self._stacks[call.when] = python_stack(call.excinfo) if call.excinfo else []
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if self._config.pluginmanager.has_plugin("dsession"):
             return  # pytest-xdist's workers have reported this themselves.
         if report.failed or report.duration > TRIVIAL_PHASE_S:
             self._next_pause = 0
-        result = self._results.setdefault(report.nodeid, {"result": "PASSED", "durationS": 0.0})
-        if report.failed:
-            result["result"] = "FAILED"
-            self._send_result({"failed": failure(report, report.when) | self._origin()})
-        if is_subtest(report):
-            return
-        result["durationS"] += report.duration
-        if report.skipped and result["result"] != "FAILED":
-            result.update(result="SKIPPED", skipReason=skip_reason(report))
-        if result["result"] == "FAILED":
-            result["output"] = tail(report.capstdout + report.capstderr + report.caplog)
+        result = self._results.get(report.nodeid) or self._results.setdefault(
+            report.nodeid, Result()
+        )
+        origin = self._limits.origin(self._stacks.pop(report.when, [])) if report.failed else {}
+        for final in result.add(report, origin, self._may_rerun):
+            self._send_result({"failed": final})
         if report.when == "teardown" and report.nodeid != self._running:
             self._finish(report.nodeid)  # Some plugins run tests in a loop of their own.
 
-    @pytest.hookimpl(optionalhook=True, tryfirst=True)
-    def pytest_timeout_set_timer(self, settings: Any) -> None:
-        self._own_limit = min(float(settings.timeout), LARGEST_INT32)
-        # The timer must not start long before the witness's clock does.
-        wait = self._acknowledged and self._own_limit > 0
-        self._link.send({"ownLimitS": self._own_limit}, wait=wait)
-
-    @pytest.hookimpl(optionalhook=True, tryfirst=True)
-    def pytest_timeout_cancel_timer(self) -> None:
-        self._link.send({"ownLimitS": 0})
-
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        # pytest.exit, -x and --stepwise come here too, with exceptions of their own.
+        self._broken_off = excinfo.type is KeyboardInterrupt or XDIST_INTERRUPT in str(
+            excinfo.value
+        )
         frames = [frame for frame in python_stack(excinfo) if "/_pytest/" not in frame["file"]]
         place = " in {function} ({file}:{line})".format(**frames[0]) if frames else ""
         self._link.send({"interrupted": head(excinfo.exconly()) + place})
 
     def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        self._broken_off = True
         self._link.send({"interrupted": "an internal error, " + head(excinfo.exconly())})
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -148,7 +175,8 @@ class Progress:
         self._exit_status = int(session.exitstatus)
 
     def end(self) -> None:
-        end = {"exitStatus": self._exit_status, "nearest": self._nearest.names}
+        end: Message = {"exitStatus": self._exit_status, "nearest": self._nearest.names}
+        end |= {"brokenOff": self._broken_off, **self._coverage.verdict}
         self._link.send({"sessionFinished": end})
         self._link.close()
 
@@ -166,15 +194,8 @@ class Progress:
         if self._in_step:
             self._link.send({"gate": True}, wait=True)
 
-    def _origin(self) -> Message:
-        """Says where the last exception came from, and whether pytest-timeout raised it."""
-        for depth, frame in enumerate(self._stack):
-            if frame["function"] == "timeout_sigalrm":
-                waiting = [f for f in self._stack[depth:] if f["file"] != frame["file"]]
-                return {"pythonStack": waiting, "passedLimitS": self._own_limit}
-        return {"pythonStack": self._stack}
-
     def _finish(self, test: str) -> None:
         unreported = {"result": "SKIPPED", "skipReason": "pytest gave it no result"}
-        result = self._results.pop(test, unreported)
+        result = self._results.pop(test).message if test in self._results else unreported
+        self._stacks.clear()
         self._send_result({"finished": {"tests": [id_of(test)], **result}})

@@ -6,6 +6,7 @@ PYTEST_DONT_REWRITE
 from __future__ import annotations
 
 from collections.abc import Generator, Iterator
+from itertools import dropwhile, takewhile
 from traceback import walk_tb
 from typing import Any
 
@@ -56,7 +57,7 @@ def names_in_parts(session: pytest.Session) -> Iterator[list[Message]]:
         yield part
 
 
-def is_subtest(report: pytest.TestReport) -> bool:
+def is_subtest(report: pytest.TestReport | pytest.CollectReport) -> bool:
     return hasattr(report, "context")
 
 
@@ -76,10 +77,23 @@ def skip_reason(report: pytest.TestReport | pytest.CollectReport) -> str:
     return head(reason).removeprefix("Skipped: ")
 
 
+def message_in(details: str) -> str:
+    """For a report that has only its text, as one from pytest-forked's child has."""
+    lines = details.rstrip().splitlines() or [""]
+    from_last_error = dropwhile(lambda line: not line.startswith("E "), reversed(lines))
+    errors = [line[1:].strip() for line in takewhile(lambda x: x[:1] == "E", from_last_error)]
+    return "\n".join(reversed(errors)) or lines[-1]
+
+
 def failure(report: pytest.TestReport | pytest.CollectReport, phase: str | None) -> Message:
     crash = getattr(report.longrepr, "reprcrash", None)
     details = report.longreprtext
-    message = crash.message if crash else details.rstrip().rpartition("\n")[2]
+    message = crash.message if crash else message_in(details)
+    if not crash and phase == "collection":
+        message = details.rstrip().rpartition("\n")[2]
+    if is_subtest(report):
+        message = f"{message} (in {report.head_line})"
+        details = f"{report.head_line}\n{details}"
     return {
         "tests": [id_of(report.nodeid)],
         "message": head(message, LONGEST_MESSAGE),

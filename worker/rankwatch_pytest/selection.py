@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from .guard import guarded
 from .link import Link
 from .reports import earlier_ids, id_of, names_in_parts
 from .texts import identifier
@@ -21,8 +22,9 @@ def function_of(test: str) -> str:
     return test.partition("[")[0]
 
 
+@guarded
 class Selection:
-    def __init__(self, link: Link) -> None:
+    def __init__(self, config: pytest.Config, link: Link) -> None:
         selection = link.welcome.get("selection", {})
         self._link = link
         self._first_only = selection.get("firstOnly", False)
@@ -31,6 +33,9 @@ class Selection:
         self._earlier: list[str] = selection.get("collected", [])
         self._fatal = set(selection.get("fatalCollectors", ()))
         self._left_out_any = bool(self._fatal)
+        self._order = {test: place for place, test in enumerate(selection.get("order", ()))}
+        if self._order and getattr(config.option, "tx", None):
+            config.option.tx = [config.option.tx[0].rpartition("*")[2]]  # One worker of xdist.
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self, session: pytest.Session) -> None:
@@ -66,6 +71,8 @@ class Selection:
                 vetting = self._link.send({"candidates": {"tests": tests}}, wait=True)
                 ids.difference_update(vetting.get("leaveOut", ()))
             self._keep(session, ids)
+        if self._order:
+            session.items.sort(key=lambda item: self._order.get(id_of(item.nodeid), 0))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> None:

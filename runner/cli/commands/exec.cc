@@ -1,5 +1,8 @@
 #include <unistd.h>
 
+#include <algorithm>
+#include <cstdlib>
+
 #include "runner/cli/commands/commands.h"
 #include "runner/cli/commands/screen.h"
 #include "runner/exec/exec_loop.h"
@@ -21,7 +24,10 @@ int ExecCommand(const WatchOptions& options) {
   pb::Entry& entry = *plan.mutable_entries(0);
   // exec leaves stdout alone.
   if (FrameworkOf(entry).needs_stdout) entry.set_framework(pb::Framework::command);
-  entry.set_wrapped(true);  // So its command line stays as it is, too.
+  // So its command line stays as it is too, unless pytest would not find the plugin then.
+  const bool finds_plugins = !std::getenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD") &&
+                             std::ranges::count(options.command, "--disable-plugin-autoload") == 0;
+  if (finds_plugins) entry.set_wrapped(true);
   const Screen screen = ScreenOf(STDERR_FILENO);
   return ExecLoop(std::move(plan), options.out, screen).Run();
 }

@@ -15,6 +15,7 @@
 #include "runner/os/signals.h"
 #include "runner/os/standard_streams.h"
 #include "runner/requirements/probe_requests.h"
+#include "runner/run_folder/queued_output.h"
 #include "runner/run_folder/run_folder.h"
 #include "runner/run_folder/run_log.h"
 #include "runner/run_folder/run_writer.h"
@@ -58,6 +59,19 @@ pb::Plan PlanInterruptibly(const RunOptions& options, const AgentLoop& agent_loo
   return plan;
 }
 
+// Waits for as long as it takes stdout's reader to read the rest. False if a signal comes first.
+bool AwaitReader(QueuedOutput& output, AgentLoop& agent_loop, AgentTable& agent_table) {
+  bool interrupted = false;
+  while (!interrupted && !output.AwaitEmpty(50 * kMillisecond)) {
+    agent_loop.Step([&](int agent, const pb::Notice& notice) {
+      agent_table.Hear(agent, notice);
+      interrupted = interrupted || notice.event().has_run_interrupted();
+    });
+    agent_table.Tick();
+  }
+  return !interrupted;
+}
+
 int Coordinate(const RunOptions& options, AgentLoop& agent_loop,
                std::optional<AgentTable>& agent_table) {
   RunGuard guard;
@@ -70,9 +84,11 @@ int Coordinate(const RunOptions& options, AgentLoop& agent_loop,
   if (options.dry_run)
     return ShowDryRun(plan, agent_loop, agent_table.emplace(agent_loop.Size(), send, 0), redactor,
                       send, options.json);
+  QueuedOutput output;
+  const Screen screen = ScreenOf(STDOUT_FILENO);
   RunWriter writer(
       options.resume ? RunFolder::Open(*options.resume) : RunFolder::Create(options.out),
-      ScreenOf(STDOUT_FILENO));
+      {output.Stream(), screen.style, screen.columns});
   const RunLog log(writer.Folder().Log(), redactor);
   agent_table.emplace(agent_loop.Size(), send, writer.Verdicts().Latest());
   try {
@@ -87,7 +103,8 @@ int Coordinate(const RunOptions& options, AgentLoop& agent_loop,
       if (!writer.Verdicts().Interrupted()) guard.Check();
       coordinator.Tick();
     }
-    if (!writer.Verdicts().Interrupted()) FlushStandardOutput();
+    if (!writer.Verdicts().Interrupted() && AwaitReader(output, agent_loop, *agent_table))
+      FlushStandardOutput();
     return *coordinator.ExitStatus();
   } catch (const std::exception& error) {
     spdlog::warn("the run is abandoned: {}", error.what());

@@ -56,18 +56,18 @@ void Agent::Obey(const pb::Order& order) {
       finish_ = order.finish();
       return TearDown();
     default:
-      if (const auto found = workers_.find({order.gang(), order.worker()});
-          found != workers_.end()) {
-        found->second.witness->Send(order);
-      }
+      const auto found = workers_.find({order.gang(), order.worker()});
+      if (found == workers_.end()) return;
+      if (order.has_give_up()) return found->second.witness->GiveUp(order.give_up());
+      found->second.witness->Send(order);
   }
 }
 
-std::vector<int> Agent::Descriptors() const {
-  std::vector<int> descriptors;
-  descriptors.reserve(workers_.size());
-  for (const auto& [key, worker] : workers_) descriptors.push_back(worker.witness->Descriptor());
-  return descriptors;
+std::vector<pollfd> Agent::Requests() const {
+  std::vector<pollfd> requests;
+  requests.reserve(workers_.size());
+  for (const auto& [key, worker] : workers_) requests.push_back(worker.witness->Request());
+  return requests;
 }
 
 void Agent::ReadWitnesses() {

@@ -25,8 +25,8 @@ class Agent {
 
   void Obey(const pb::Order& order);
 
-  // Those to wait on, and what to call when one is readable.
-  std::vector<int> Descriptors() const;
+  // Those to wait on. ReadWitnesses is to follow each wait.
+  std::vector<pollfd> Requests() const;
   void ReadWitnesses();
 
   // Ends every worker; their ends are still reported.

@@ -146,11 +146,12 @@ void AgentLoop::Wait() {
   // A worker that prints faster than the network carries is held back.
   const bool congested = transport_ && transport_->Backlog() > kMostBacklog;
   std::vector<pollfd> requests = {{signals_.Descriptor(), POLLIN, 0}};
-  for (const int fd : congested ? std::vector<int>() : agent_.Descriptors())
-    requests.push_back({fd, POLLIN, 0});
+  if (!congested) std::ranges::copy(agent_.Requests(), std::back_inserter(requests));
   const bool ready = poll(requests.data(), requests.size(), PatienceMs()) > 0;
   if (requests[0].revents) ReadSignals();
-  if (ready && !congested) agent_.ReadWitnesses();
+  if (congested || (!ready && MonotonicNow() < next_reading_)) return;
+  next_reading_ = MonotonicNow() + (200 * kMillisecond);
+  agent_.ReadWitnesses();
 }
 
 void AgentLoop::ReadSignals() {

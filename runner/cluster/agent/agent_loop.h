@@ -50,6 +50,7 @@ class AgentLoop {
   std::deque<pb::Order> own_orders_;
   Agent agent_;
   Nanos last_work_ = MonotonicNow();  // The last message that was no heartbeat.
+  Nanos next_reading_ = 0;            // Of witnesses that say nothing.
   bool interrupted_ = false;
 };
 

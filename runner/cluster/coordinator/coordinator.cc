@@ -28,7 +28,7 @@ void Coordinator::Hear(const pb::Notice& notice) {
   if (launch == launches_.end()) return;
   if (notice.has_output())
     return writer_.RecordOutput(notice.gang(), notice.worker(), notice.output());
-  CarryOut(launch->first, launch->second.gang.OnNotice(notice, MonotonicNow()));
+  CarryOut(launch->first, launch->second.gang.OnNotice(notice, clock_.Now()));
   HaltIfRed();
 }
 
@@ -38,7 +38,7 @@ void Coordinator::Tick() {
   for (const pb::AgentLost& loss : agent_table_.Tick()) Lose(loss);
   if (!probed_ && agent_table_.Ready() && !interrupted_) Prepare();
   for (auto& [id, launch] : launches_) {
-    CarryOut(id, launch.gang.OnTick(MonotonicNow()));
+    CarryOut(id, launch.gang.OnTick(clock_.Now()));
     if (launch.gang.CurrentState() == Gang::State::kEnded && !stopping_)
       queue_->Conclude(launch.ticket, id);
   }
@@ -102,12 +102,14 @@ void Coordinator::StartGang(JobQueue::Start start) {
   spdlog::info("gang {}: {} on {} ranks, from agent {}", id, start.launch.gang.entry(),
                start.placement.size(), start.placement[0].agent);
   start.launch.spec.set_core_folder(writer_.Folder().Cores());
+  if (const pb::GangStarted& gang = start.launch.gang; gang.round() == 0)
+    start.launch.spec.set_coverage_folder(writer_.Folder().Coverage(gang.entry(), gang.job()));
   pb::Event event;
   event.set_gang(id);
   *event.mutable_gang_started() = start.launch.gang;
   Record(std::move(event));
   Gang gang(id, std::move(start.launch.spec), SiteOf(start.placement, agent_table_));
-  CarryOut(id, gang.Begin(MonotonicNow()));
+  CarryOut(id, gang.Begin(clock_.Now()));
   launches_.emplace(id, Launch{start.ticket, std::move(gang)});
 }
 
@@ -140,7 +142,7 @@ void Coordinator::Stop() {
   }
   writer_.WriteReports();
   spdlog::warn("interrupted");
-  for (auto& [id, launch] : launches_) CarryOut(id, launch.gang.CutShort());
+  for (auto& [id, launch] : launches_) CarryOut(id, launch.gang.Interrupt());
 }
 
 }  // namespace rankwatch

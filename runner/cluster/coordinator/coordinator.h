@@ -6,6 +6,7 @@
 #include "runner/cluster/jobs/gang.h"
 #include "runner/cluster/jobs/job_queue.h"
 #include "runner/cluster/probing/cluster_probe.h"
+#include "runner/os/running_clock.h"
 #include "runner/run_folder/run_writer.h"
 
 namespace rankwatch {
@@ -46,6 +47,7 @@ class Coordinator {
   AgentTable& agent_table_;
   const Redactor& redactor_;
   SendOrder send_;
+  RunningClock clock_;                         // For the gangs.
   std::optional<ClusterProbe> cluster_probe_;  // Made once the agents are known.
   std::optional<JobQueue> queue_;              // Made once the facts that it needs are there.
   std::map<int, Launch> launches_;             // By gang.

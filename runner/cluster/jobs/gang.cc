@@ -51,6 +51,7 @@ Gang::Actions Gang::OnTick(Nanos now) {
     TearDown();
   }
   if (state_ != State::kWiring && !ranks_live) Stop(StopReason::kRanksEnded);
+  if (give_up_at_ && now >= *give_up_at_) GiveUpWitnesses();
   if (state_ == State::kEnding && living_.empty() && (cut_short_ || now >= not_before_)) {
     state_ = State::kEnded;
     actions_.log.emplace_back("ended");
@@ -73,6 +74,11 @@ Gang::Actions Gang::CutShort() {
   cut_short_ = true;
   Stop(StopReason::kCutShort);
   return TakeActions();
+}
+
+Gang::Actions Gang::Interrupt() {
+  give_up_at_ = now_ + kInterruptPatience;
+  return CutShort();
 }
 
 Gang::Actions Gang::Halt() { return state_ <= State::kRunning ? CutShort() : Actions(); }
@@ -134,7 +140,8 @@ void Gang::HearEvent(int worker, const pb::Event& event) {
   if (event.has_at_gate()) at_gate_.insert(worker);
   if (event.has_worker_ended()) HearEnd(worker, event.worker_ended());
   if (reason) Stop(*reason);
-  if (event.has_at_gate() || event.has_worker_ended() || event.has_session_finished())
+  if (event.has_at_gate() || event.has_worker_ended() || event.has_session_finished() ||
+      event.has_stood_aside())
     OpenGateIfAllAreThere();
 }
 
@@ -212,6 +219,14 @@ void Gang::TearDown() {
   state_ = State::kEnding;
   pb::Order order;
   order.set_tear_down(true);
+  for (const auto& [number, worker] : living_) Order(number, order);
+}
+
+void Gang::GiveUpWitnesses() {
+  give_up_at_.reset();
+  pb::Order order;
+  order.set_give_up(fmt::format("had not ended {} s after the run was interrupted",
+                                kInterruptPatience / kSecond));
   for (const auto& [number, worker] : living_) Order(number, order);
 }
 

@@ -35,6 +35,7 @@ class Gang {
   static constexpr Nanos kWiringPatience = 120 * kSecond;
   static constexpr Nanos kGrace = 400 * kMillisecond;
   static constexpr Nanos kLookPatience = 120 * kSecond;
+  static constexpr Nanos kInterruptPatience = 5 * kSecond;
 
   Gang(int id, pb::WorkerSpec spec, GangSite site)
       : id_(id), spec_(std::move(spec)), site_(std::move(site)) {}
@@ -47,6 +48,8 @@ class Gang {
 
   // Ends it without a verdict on what is running.
   [[nodiscard]] Actions CutShort();
+  // The same for a signal to rankwatch, after which a witness has only kInterruptPatience.
+  [[nodiscard]] Actions Interrupt();
   // The same, unless its stacks are being taken for a failure of its own.
   [[nodiscard]] Actions Halt();
 
@@ -73,6 +76,7 @@ class Gang {
   void Stop(StopReason reason);
   void TakeLastLook();
   void TearDown();
+  void GiveUpWitnesses();
 
   void Order(int worker, pb::Order order);
   void Record(pb::Event event);
@@ -85,6 +89,7 @@ class Gang {
   State state_ = State::kWiring;
   Nanos deadline_ = 0;    // Of the state.
   Nanos not_before_ = 0;  // The earliest end.
+  std::optional<Nanos> give_up_at_;
   std::optional<StopReason> reason_;
   bool cut_short_ = false;
   LivingWorkers living_;

@@ -6,20 +6,41 @@
 #include "runner/framework/framework.h"
 
 namespace rankwatch {
+namespace {
+
+// Whether a launch was ended by something that the next may well be spared.
+bool WasLost(const GangResults& results) {
+  return std::ranges::any_of(results.judgements, [](const Judgement& judgement) {
+    const pb::Finding& finding = judgement.finding;
+    const bool killed = finding.cause() == pb::Cause::killed ||
+                        finding.cause() == pb::Cause::host_oom || finding.signal() == "SIGKILL";
+    return killed && judgement.outcome != pb::Outcome::not_run &&
+           finding.sender().relation() != pb::Sender::SELF;
+  });
+}
+
+}  // namespace
 
 std::optional<LaunchPolicy::Choice> EachTestOnce::Next(const TestLedger& ledger,
                                                        pb::WorkerSpec spec) const {
   if (const std::optional<TestLedger::Retry> retry = ledger.NextRetry()) {
-    FrameworkOf(entry_).select_retry(ledger.Tests(), retry->test, spec);
-    return Choice{std::move(spec), retry->attempt};
+    FrameworkOf(entry_).select_retry(ledger.Tests(), retry->tests, spec);
+    Choice choice{std::move(spec)};
+    choice.gang.set_attempt(retry->attempt);
+    choice.gang.set_provisional(retry->provisional);
+    choice.gang.mutable_confirms()->Assign(retry->confirms.begin(), retry->confirms.end());
+    return choice;
   }
-  if (!HasFirstTries(ledger)) return std::nullopt;
+  const bool only_reports = owes_coverage_ && !ledger.AnyPending();
+  if (!HasFirstTries(ledger) && !only_reports) return std::nullopt;
   FrameworkOf(entry_).select_pending(ledger.Tests(), spec);
   return Choice{std::move(spec)};
 }
 
 void EachTestOnce::Note(const GangRecord& gang, const GangResults& results,
                         const TestLedger::Change& change) {
+  owes_coverage_ = gang.session.measures_coverage() && !gang.EndedInOrder() && !gang.cut_short &&
+                   (change.settled || gang.start.attempt() > 0);
   if (gang.start.attempt() > 0) return;
   const bool has_tests = FrameworkOf(entry_).has_tests;
   max_failures_ = std::max(max_failures_, gang.max_failures);
@@ -31,9 +52,12 @@ void EachTestOnce::Note(const GangRecord& gang, const GangResults& results,
     exhausted_ = !gang.collected;
     return;
   }
-  const bool orderly = std::ranges::all_of(gang.workers, [](const auto& worker) {
-    return worker.second.start.wireup() || worker.second.session_status;
-  });
+  if (gang.StoodAside() && !IsOneOfMany(entry_, gang)) {
+    exhausted_ = true;
+    held_back_ = false;
+    return;
+  }
+  const bool orderly = gang.EndedInOrder() && !change.found_fatal_file;
   const bool progressed = change.was_collected
                               ? change.fewer_pending || (change.found_tests && change.settled)
                               : change.settled;
@@ -47,8 +71,12 @@ void EachTestOnce::Note(const GangRecord& gang, const GangResults& results,
       max_failures_ > 0 && std::ranges::any_of(gang.tests, [](const auto& test) {
         return !test.second.failures.empty();
       });
+  constexpr int kMostFruitless = 2;
+  fruitless_ = progressed ? 0 : fruitless_ + 1;
+  const bool may_get_further =
+      progressed || (!orderly && fruitless_ <= kMostFruitless && WasLost(results));
   exhausted_ =
-      !has_tests || (orderly && !RunsOneByOne(entry_) && !stopped_at_failure) || !progressed;
+      !has_tests || (orderly && !RunsOneByOne(entry_) && !stopped_at_failure) || !may_get_further;
 }
 
 bool EachTestOnce::HasFirstTries(const TestLedger& ledger) const {

@@ -12,7 +12,7 @@ class LaunchPolicy {
  public:
   struct Choice {
     pb::WorkerSpec spec;
-    int attempt = 0;  // Above 0 for the ledger's next retry.
+    pb::GangStarted gang;  // Only what tells which retry it is, if it is the ledger's next.
   };
 
   virtual ~LaunchPolicy() = default;
@@ -29,7 +29,8 @@ class LaunchPolicy {
 //
 // Another launch follows only for a retry, or if the last one settled something (a test, or a file
 // that dies in collection) and either ended before its time or had failures that are all forgiven.
-// So no crash can make a job loop.
+// So no crash can make a job loop. A worker that was lost before it settled anything is replaced
+// twice at most, and one more launch reports the coverage that a last worker died with.
 class EachTestOnce : public LaunchPolicy {
  public:
   // With `only_retries` no test gets a first try. `entry` must outlive this.
@@ -46,7 +47,9 @@ class EachTestOnce : public LaunchPolicy {
   const pb::Entry& entry_;
   bool exhausted_;          // Another launch would bring no first try.
   bool held_back_ = false;  // Unless its failures, which may have stopped the last, are forgiven.
-  int max_failures_ = 0;    // As pytest's -x sets it.
+  int fruitless_ = 0;       // Launches in a row that were lost before they settled anything.
+  bool owes_coverage_ = false;
+  int max_failures_ = 0;  // As pytest's -x sets it.
 };
 
 }  // namespace rankwatch

@@ -19,7 +19,8 @@ struct LivingWorker {
   void Note(const pb::Event& event) {
     if (event.has_worker_started()) traced = event.worker_started().tier() == pb::Tier::trace;
     if (event.has_session_started()) session_finished = false;  // A script may run several.
-    if (event.has_session_finished()) session_finished = true;
+    if (event.has_session_finished() || event.has_stood_aside()) session_finished = true;
+    if (event.has_stood_aside()) running.clear();
     running.insert(event.test_started().tests().begin(), event.test_started().tests().end());
     if (event.test_finished().tests_size() == 1) running.extract(event.test_finished().tests(0));
   }

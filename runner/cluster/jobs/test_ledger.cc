@@ -21,7 +21,9 @@ bool WasCutAtExit(const pb::Entry& entry, const GangRecord& gang, const GangResu
   const auto was_to_come = [&](const pb::TestResult& test) {
     return entry.isolate() ? test.running() : test.outcome() == pb::Outcome::not_run;
   };
-  return gang.cut_short && !std::ranges::all_of(gang.workers, exited_well) &&
+  // The tests that an earlier gang has told of have a result here only once they have started.
+  const bool started_all = entry.isolate() || std::ssize(gang.tests) >= gang.told_before;
+  return gang.cut_short && started_all && !std::ranges::all_of(gang.workers, exited_well) &&
          std::ranges::none_of(results.tests, was_to_come);
 }
 
@@ -38,18 +40,36 @@ GangResults LastingResults(const pb::Entry& entry, const GangRecord& gang, GangR
 }  // namespace
 
 void TestLedger::Resume(const GangRecord& gang, GangResults results) {
+  for (const pb::TestResult& test : results.tests) {
+    if (test.outcome() == pb::Outcome::not_run) untried_.insert(test.id());
+  }
+  if (results.ran_the_rest) untried_.clear();
+  resumed_collection_ =
+      resumed_collection_ || gang.collected || !gang.names.empty() || results.judged_by_status;
   Settle(gang, LastingResults(entry_, gang, std::move(results)), false);
   tests_.resumed = !tests_.done.empty();
+}
+
+bool TestLedger::HasResumedAll() const {
+  return resumed_collection_ && std::ranges::all_of(untried_, [&](const std::string& id) {
+           return tests_.done.contains(id);
+         });
 }
 
 TestLedger::Change TestLedger::Apply(const GangRecord& gang, const GangResults& results) {
   ++tests_.launches;
   const std::optional<Retry> retry = gang.start.attempt() > 0 ? NextRetry() : std::nullopt;
   if (retry) {
+    // A retry that gives its test no result would give none the next time.
+    std::map<std::string, std::pair<int, bool>> tries;
+    for (const std::string& test : retry->confirms.empty() ? retry->tests : retry->confirms)
+      tries[test] = retries_.at(test).Progress();
     Settle(gang, results, true);
-    // A retry that gave its test no result would give none the next time.
-    const auto left = retries_.find(retry->test);
-    if (left != retries_.end() && left->second < gang.start.attempt()) retries_.erase(left);
+    for (const auto& [test, before] : tries) {
+      if (const auto left = retries_.find(test);
+          left != retries_.end() && left->second.Progress() == before)
+        retries_.erase(left);
+    }
     return {};
   }
   const size_t pending_before = CountPending();
@@ -59,8 +79,8 @@ TestLedger::Change TestLedger::Apply(const GangRecord& gang, const GangResults& 
   if (!tests_.collected && gang.collected)
     tests_.known.assign(gang.names.begin(), gang.names.end());
   tests_.collected = tests_.collected || gang.collected;
-  change.fewer_pending =
-      CountPending() < pending_before || tests_.fatal_collectors.size() > fatal_before;
+  change.found_fatal_file = tests_.fatal_collectors.size() > fatal_before;
+  change.fewer_pending = CountPending() < pending_before || change.found_fatal_file;
   change.found_tests = change.was_collected && !gang.cut_short && IsScripted(entry_) && Learn(gang);
   return change;
 }
@@ -69,7 +89,19 @@ bool TestLedger::AnyPending() const { return !tests_.collected || CountPending()
 
 std::optional<TestLedger::Retry> TestLedger::NextRetry() const {
   if (retries_.empty()) return std::nullopt;
-  return Retry{retries_.begin()->first, retries_.begin()->second + 1};
+  for (const auto& [test, due] : retries_) {
+    if (!due.passed_alone) return Retry{{test}, due.tries + 1, due.order != nullptr};
+  }
+  const Order& order = retries_.begin()->second.order;
+  Retry retry;
+  for (auto test = order->begin(), next = test; test != order->end(); ++test) {
+    const auto due = retries_.find(*test);
+    if (due == retries_.end() || due->second.order != order) continue;
+    retry.tests.insert(retry.tests.end(), std::exchange(next, test + 1), test + 1);
+    retry.confirms.push_back(*test);
+    retry.attempt = std::max(retry.attempt, due->second.tries + 1);
+  }
+  return retry;
 }
 
 size_t TestLedger::CountPending() const {
@@ -79,21 +111,47 @@ size_t TestLedger::CountPending() const {
 
 bool TestLedger::Settle(const GangRecord& gang, const GangResults& results, bool skip_interrupted) {
   bool settled = false;
+  std::map<int, Order> orders;
   for (const pb::TestResult& test : results.tests) {
-    if (test.outcome() == pb::Outcome::not_run && !(skip_interrupted && test.running())) continue;
+    // It may have lost its agent, its witness or its plugin.
+    const bool was_interrupted =
+        test.running() ||
+        ((!results.problems.empty() || results.judged_by_status) && gang.Test(test.id()));
+    if (test.outcome() == pb::Outcome::not_run && !(skip_interrupted && was_interrupted)) continue;
     const bool fatal =
         test.phase() == pb::Phase::collection && test.outcome() != pb::Outcome::failed;
     const bool is_new = (fatal ? tests_.fatal_collectors : tests_.done).insert(test.id()).second;
     if (!is_new && gang.start.attempt() == 0) continue;
     // A file that merely fails in collection does so again, and is no progress.
     settled = settled || fatal || gang.collected || !FrameworkOf(entry_).Collects();
-    if (IsRed(test.outcome())) red_.insert(test.id());
-    if (test.outcome() == pb::Outcome::passed) red_.erase(test.id());
-    retries_.erase(test.id());
-    if (IsRetriable(entry_, gang, test) && gang.start.attempt() < entry_.retries())
-      retries_[test.id()] = gang.start.attempt();
+    BookTry(gang, test, orders);
   }
   return settled;
+}
+
+void TestLedger::BookTry(const GangRecord& gang, const pb::TestResult& test,
+                         std::map<int, Order>& orders) {
+  const std::string& id = test.id();
+  if (CountsAsTry(gang, test) && IsRed(test.outcome())) red_.insert(id);
+  if (CountsAsTry(gang, test) && IsPass(test.outcome())) red_.erase(id);
+  if (!gang.start.confirms().empty() && !IsConfirmedBy(gang, id)) return;
+  Due due;
+  if (auto earlier = retries_.extract(id)) due = std::move(earlier.mapped());
+  due.passed_alone = gang.start.provisional() && IsPass(test.outcome()) && due.order;
+  if (!due.passed_alone) {
+    due.tries = gang.start.confirms().empty() ? gang.start.attempt() : due.tries + 1;
+    if (!IsRetriable(entry_, gang, test) || due.tries >= entry_.retries()) return;
+  }
+  if (const TestRecord* record = gang.Test(id);
+      gang.start.attempt() == 0 && record && IsDeath(test.outcome())) {
+    Order& order = orders[record->delegate];
+    if (!order)
+      order =
+          std::make_shared<const std::vector<std::string>>(gang.TestsOfProcess(record->delegate));
+    if (!order->empty() && order->front() != id && std::ranges::count(*order, id) > 0)
+      due.order = order;
+  }
+  retries_[id] = std::move(due);
 }
 
 bool TestLedger::Learn(const GangRecord& gang) {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "runner/framework/job_tests.h"
 #include "runner/verdict/results/gang_results.h"
@@ -19,12 +21,15 @@ class TestLedger {
     bool settled = false;        // A test has its first result, or a file is known to be fatal.
     bool was_collected = false;  // The tests were known before it.
     bool fewer_pending = false;  // Or more fatal files.
-    bool found_tests = false;    // A script has started a further session.
+    bool found_fatal_file = false;
+    bool found_tests = false;  // A script has started a further session.
   };
 
   struct Retry {
-    std::string test;
-    int attempt = 0;  // 1 for the first retry.
+    std::vector<std::string> tests;  // In their order.
+    int attempt = 0;                 // 1 for the first retry.
+    bool provisional = false;        // As in pb::GangStarted, like the next.
+    std::vector<std::string> confirms;
   };
 
   // `entry` must outlive this.
@@ -38,13 +43,32 @@ class TestLedger {
 
   void DropRetries() { retries_.clear(); }
 
+  // Whether the gangs that Resume was given have left no test without a result.
+  bool HasResumedAll() const;
+
   const JobTests& Tests() const { return tests_; }
   // True too while the tests are not known.
   bool AnyPending() const;
+  // Each red test runs alone first. Those that had died and now pass are then run once more, behind
+  // the tests that came before them, in one launch for each worker that they died in.
   std::optional<Retry> NextRetry() const;
   int RedCount() const { return static_cast<int>(red_.size()); }
 
  private:
+  using Order = std::shared_ptr<const std::vector<std::string>>;
+
+  // A red test that has a try left.
+  struct Due {
+    int tries = 0;  // The retries so far.
+    Order order;    // For a death behind other tests: those of its process, it among them.
+    bool passed_alone = false;
+
+    std::pair<int, bool> Progress() const { return {tries, passed_alone}; }
+  };
+
+  // Takes one result of a test that may be tried again. `orders` are the gang's, by delegate.
+  void BookTry(const GangRecord& gang, const pb::TestResult& test, std::map<int, Order>& orders);
+
   // Returns whether anything was settled that had not been.
   bool Settle(const GangRecord& gang, const GangResults& results, bool skip_interrupted);
   // Takes in the tests of a script's further sessions. Returns whether there were any.
@@ -54,7 +78,9 @@ class TestLedger {
   const pb::Entry& entry_;
   JobTests tests_;
   std::set<std::string> red_;
-  std::map<std::string, int> retries_;  // So far, of each red test that has a try left.
+  std::map<std::string, Due> retries_;
+  std::set<std::string> untried_;    // By the gangs of Resume, when they had ended.
+  bool resumed_collection_ = false;  // One of those has told of the tests.
 };
 
 }  // namespace rankwatch

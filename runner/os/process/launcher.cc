@@ -1,5 +1,6 @@
 #include "runner/os/process/launcher.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "runner/os/fd.h"
 #include "runner/os/proc.h"
 
 namespace rankwatch {
@@ -44,6 +46,12 @@ std::string HydraJob() {
   return words.end() - option > 1 ? option[1] : Variable("I_MPI_HYDRA_UUID");
 }
 
+// Below `srun -n 8 --pty bash` only the first task has a shell, and the others have ended.
+bool IsTypedIntoTasksShell() {
+  return std::getenv("SLURM_PTY_PORT") && Number("SLURM_PROCID") == 0 &&
+         LauncherDaemon() != getppid() && Fd::Open("/dev/tty", O_RDONLY | O_NONBLOCK);
+}
+
 }  // namespace
 
 std::optional<Launcher> FindLauncher() {
@@ -66,7 +74,8 @@ std::optional<Launcher> FindLauncher() {
                     .one_node = Number("MPI_LOCALNRANKS") == size,
                     .local_rank = Number("MPI_LOCALRANKID")};
   }
-  if (const int size = Number("SLURM_STEP_NUM_TASKS"); size > 0) {
+  if (const int tasks = Number("SLURM_STEP_NUM_TASKS"); tasks > 0) {
+    const int size = IsTypedIntoTasksShell() ? 1 : tasks;
     return Launcher{.kind = Launcher::Kind::kSrun,
                     .rank = Number("SLURM_PROCID"),
                     .size = size,

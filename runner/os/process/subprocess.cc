@@ -85,6 +85,8 @@ Subprocess::Subprocess(const std::vector<std::string>& command, const Descriptor
 
 Subprocess::~Subprocess() { child_->detach(); }
 
+pid_t Subprocess::Pid() const { return child_->id(); }
+
 WaitStatus Subprocess::Wait() {
   process::error_code ignored;
   child_->wait(ignored);

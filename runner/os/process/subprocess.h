@@ -24,6 +24,8 @@ class Subprocess {
   Subprocess(const std::vector<std::string>& command, const Descriptors& descriptors);
   ~Subprocess();
 
+  pid_t Pid() const;
+
   WaitStatus Wait();
 
   // At the deadline it is killed, and the result is empty. It is then not reaped, since it may be

@@ -63,6 +63,7 @@ pb::Entry EntryOfListedName(const ListedName& name, pb::Entry entry) {
   if (name.isolation) entry.set_isolate(true);
   if (name.last->timeout_minutes > 0) {
     entry.set_timeout_s(60.0 * name.last->timeout_minutes);
+    entry.set_timeout_is_listed(true);
     entry.set_startup_timeout_s(std::max(entry.startup_timeout_s(), entry.timeout_s()));
   }
   if (!name.on_any_gpu) {

@@ -36,13 +36,11 @@ std::vector<JunitCase::Rerun> TakeReruns(const pb::TestResult& test,
   std::vector<JunitCase::Rerun> reruns;
   for (int number = FirstAttemptNumber(test); const pb::Attempt& attempt : test.attempts()) {
     const auto own = std::ranges::stable_partition(findings, [&](const pb::Finding* finding) {
-      return finding->attempt() != number ||
+      return (attempt.by_framework() && IsRed(test)) || finding->attempt() != number ||
              InfoOf(finding->cause()).kind == CauseInfo::Kind::kLeak;
     });
-    const bool failed = attempt.outcome() == pb::Outcome::failed;
     reruns.push_back(
-        {.result = failed ? JunitCase::Result::kFailure : JunitCase::Result::kError,
-         .type = own.empty() ? pb::Outcome::Value_Name(attempt.outcome())
+        {.type = own.empty() ? pb::Outcome::Value_Name(attempt.outcome())
                              : pb::Cause::Value_Name(own.front()->cause()),
          .message = attempt.message(),
          .stack_trace = JunitParagraphs(JunitText(own, attribution), attempt.details()),
@@ -86,6 +84,8 @@ JunitCase JunitCaseOf(const pb::TestResult& test, const Attribution& attribution
                       .message = test.message(),
                       .text = test.details(),
                       .system_out = test.output()};
+  for (const pb::Property& property : test.properties())
+    test_case.properties.emplace_back(property.name(), property.value());
   const Attribution::Findings all_warnings = attribution.WarningsOf(test);
   std::vector warnings(all_warnings.begin(), all_warnings.end());
   if (IsRed(test)) {

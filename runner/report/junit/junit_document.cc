@@ -38,14 +38,22 @@ void AddResult(pugi::xml_node parent, const JunitCase& test_case) {
 
 void AddReruns(pugi::xml_node parent, const JunitCase& test_case) {
   for (const JunitCase::Rerun& rerun : test_case.reruns) {
-    const std::string name =
-        fmt::format("{}{}", test_case.result == Result::kPassed ? "flaky" : "rerun",
-                    rerun.result == Result::kFailure ? "Failure" : "Error");
-    const pugi::xml_node node = parent.append_child(name.c_str());
+    const pugi::xml_node node =
+        parent.append_child(test_case.result == Result::kPassed ? "flakyFailure" : "rerunFailure");
     SetText(node, "type", rerun.type);
     SetText(node, "message", rerun.message);
     AddStream(node, "stackTrace", rerun.stack_trace);
     AddStream(node, "system-out", rerun.system_out);
+  }
+}
+
+void AddProperties(pugi::xml_node parent, const auto& all) {
+  if (all.empty()) return;
+  pugi::xml_node properties = parent.append_child("properties");
+  for (const auto& [key, value] : all) {
+    const pugi::xml_node property = properties.append_child("property");
+    SetText(property, "name", key);
+    SetText(property, "value", value);
   }
 }
 
@@ -71,6 +79,7 @@ void JunitDocument::AddCase(const std::string& suite_name, const JunitCase& test
   SetText(node, "classname", test_case.classname);
   SetText(node, "name", test_case.name);
   SetTime(node, test_case.time_s);
+  AddProperties(node, test_case.properties);
   AddResult(node, test_case);
   AddReruns(node, test_case);
   AddStream(node, "system-out", test_case.system_out);
@@ -115,13 +124,7 @@ JunitDocument::Suite& JunitDocument::SuiteNamed(const std::string& name) {
   if (suite.node) return suite;
   suite.node = root_.append_child("testsuite");
   SetText(suite.node, "name", name);
-  if (properties_.empty()) return suite;
-  pugi::xml_node properties = suite.node.append_child("properties");
-  for (const auto& [key, value] : properties_) {
-    const pugi::xml_node property = properties.append_child("property");
-    SetText(property, "name", key);
-    SetText(property, "value", value);
-  }
+  AddProperties(suite.node, properties_);
   return suite;
 }
 

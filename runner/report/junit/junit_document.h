@@ -11,10 +11,9 @@ namespace rankwatch {
 struct JunitCase {
   enum class Result { kPassed, kSkipped, kFailure, kError };
 
-  // A further red try: a flakyFailure or flakyError of a case that passed, else a rerunFailure or
-  // rerunError.
+  // A further red try: a flakyFailure of a case that passed, else a rerunFailure. Jenkins does not
+  // read flakyError and rerunError.
   struct Rerun {
-    Result result = Result::kFailure;
     std::string type;
     std::string message;
     std::string stack_trace;
@@ -29,6 +28,8 @@ struct JunitCase {
   std::string message;
   std::string text;
   std::vector<Rerun> reruns;
+  std::vector<std::pair<std::string, std::string>>
+      properties;  // As pytest writes them; the schema has none here.
   std::string system_out;
   std::string system_err;
 };

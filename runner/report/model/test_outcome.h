@@ -24,7 +24,8 @@ inline bool WasStarted(const pb::TestResult& test) {
 
 // The number that findings give to the try that is first in the test's `attempts`.
 inline int FirstAttemptNumber(const pb::TestResult& test) {
-  return test.outcome() == pb::Outcome::flaky ? 0 : 1;
+  const bool by_framework = !test.attempts().empty() && test.attempts(0).by_framework();
+  return test.outcome() == pb::Outcome::flaky || by_framework ? 0 : 1;
 }
 
 // Whether the finding is why a try of the `flaky` test was red. It is then a warning.

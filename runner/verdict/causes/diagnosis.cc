@@ -13,13 +13,22 @@
 namespace rankwatch {
 namespace {
 
-constexpr std::array kRules = {ParentDeathRule,   StackOverflowRule,
-                               FaultRule,         UncaughtExceptionRule,
-                               AbortRule,         OomRule,
-                               ResourceLimitRule, BrokenPipeRule,
-                               AlarmRule,         KilledRule,
-                               OutsideKillRule,   LoaderErrorRule,
-                               MpiAbortRule,      FrameworkTimeoutRule,
+constexpr std::array kRules = {ParentDeathRule,
+                               StackOverflowRule,
+                               FaultRule,
+                               UncaughtExceptionRule,
+                               AbortRule,
+                               OomRule,
+                               ResourceLimitRule,
+                               BrokenPipeRule,
+                               AlarmRule,
+                               KilledRule,
+                               OutsideKillRule,
+                               LoaderErrorRule,
+                               MpiAbortRule,
+                               FrameworkTimeoutRule,
+                               FaulthandlerTimeoutRule,
+                               InterruptRule,
                                EarlyExitRule};
 
 bool IsCleanUp(const pb::Ending& ending) {
@@ -28,8 +37,11 @@ bool IsCleanUp(const pb::Ending& ending) {
                           (where.in_session() || ending.process().ancestors().empty());
   if (runs_tests) return false;
   const pb::Signal& signal = ending.has_signal() ? ending.signal() : ending.handled_signal();
-  return signal.sender().relation() == pb::Sender::ANCESTOR || signal.name() == "SIGPIPE" ||
-         ending.parent_death().parent_killed();
+  // As `timeout -s KILL` does: at its alarm it kills its whole process group, itself included.
+  const bool bounds_others = signal.name() == "SIGALRM" && signal.origin() == pb::Signal::KERNEL &&
+                             ending.fatal_signal() == "SIGKILL";
+  return bounds_others || signal.sender().relation() == pb::Sender::ANCESTOR ||
+         signal.name() == "SIGPIPE" || ending.parent_death().parent_killed();
 }
 
 bool IsCrashSignal(const std::string& name) {
@@ -86,7 +98,8 @@ void AddCircumstances(const pb::Ending& ending, Diagnosis& diagnosis) {
   } else if (!first.empty() && ending.status_case() == pb::Ending::STATUS_NOT_SET) {
     diagnosis.evidence.push_back(fmt::format("its {} handler never let it end", first));
   }
-  if (const pb::Signal& handled = ending.handled_signal(); handled.has_sender()) {
+  if (const pb::Signal& handled = ending.handled_signal();
+      handled.has_sender() && !InterruptRule(ending)) {
     const pb::Sender& sender = handled.sender();
     diagnosis.evidence.push_back(fmt::format("it had handled a {} from {}", handled.name(),
                                              ProcessPhrase(sender.pid(), sender.command())));

@@ -34,8 +34,10 @@ bool IsFromOutside(const pb::Ending& ending);
 using Rule = std::optional<Diagnosis>(const pb::Ending&);
 Rule StackOverflowRule, FaultRule, UncaughtExceptionRule, AbortRule;  // fault_rules.cc
 Rule ParentDeathRule, OomRule, ResourceLimitRule, BrokenPipeRule, AlarmRule, KilledRule,
-    OutsideKillRule;                                                      // signal_rules.cc
-Rule LoaderErrorRule, MpiAbortRule, FrameworkTimeoutRule, EarlyExitRule;  // exit_rules.cc
+    InterruptRule,
+    OutsideKillRule;  // signal_rules.cc
+Rule LoaderErrorRule, MpiAbortRule, FrameworkTimeoutRule, FaulthandlerTimeoutRule,
+    EarlyExitRule;  // exit_rules.cc
 
 // What a fault's address lies in: "a null pointer". Empty for any other signal.
 std::string AddressMeaning(const pb::Signal& signal);

@@ -17,6 +17,19 @@ const pb::Thread& Exiting(const pb::Ending& ending) {
   return ThreadOf(ending.process(), ending.tid());
 }
 
+// Whether the interpreter itself called _exit, in a thread of its own.
+bool IsOnlyInInterpreter(const Stack& stack) {
+  static const LazyRE2 kInterpreter = {R"((lib)?python.*)"};
+  const auto in_interpreter = [](const pb::Frame& frame) {
+    return RE2::FullMatch(frame.module(), *kInterpreter);
+  };
+  return std::ranges::any_of(stack, in_interpreter) &&
+         std::ranges::all_of(stack, [&](const pb::Frame& frame) {
+           return in_interpreter(frame) || frame.module().starts_with("libc.") ||
+                  frame.module().starts_with("libpthread");
+         });
+}
+
 }  // namespace
 
 std::optional<Diagnosis> LoaderErrorRule(const pb::Ending& ending) {
@@ -62,6 +75,24 @@ std::optional<Diagnosis> FrameworkTimeoutRule(const pb::Ending& ending) {
                                                             SecondsPhrase(where.passed_limit_s()))
                                               : "passed pytest-timeout's limit",
                    {"pytest-timeout then ended pytest with status 1"}};
+}
+
+// dump_traceback_later exits from a thread of the interpreter that runs no Python code.
+std::optional<Diagnosis> FaulthandlerTimeoutRule(const pb::Ending& ending) {
+  const pb::Process& process = ending.process();
+  if (!Exited(ending) || ending.exit_code() != 1 || !process.whereabouts().in_session() ||
+      ending.tid() == process.pid())
+    return std::nullopt;
+  const std::string line = LastLineWith(ending, R"(Timeout \(\d+:\d\d:[\d.]+\)!)");
+  const pb::Thread& thread = Exiting(ending);
+  const bool runs_no_python =
+      LacksPythonStacks(process) ? !line.empty() : thread.python_stack().empty();
+  if (!runs_no_python || !IsOnlyInInterpreter(thread.native_stack())) return std::nullopt;
+  Diagnosis diagnosis{pb::Cause::hang,
+                      "passed faulthandler's time limit",
+                      {"faulthandler then ended the process with status 1"}};
+  if (!line.empty()) diagnosis.evidence.push_back(line);
+  return diagnosis;
 }
 
 std::optional<Diagnosis> EarlyExitRule(const pb::Ending& ending) {

@@ -52,6 +52,8 @@ std::string AddressMeaning(const pb::Signal& signal) {
     return "not reported: a pointer outside the address space, or misaligned";
   if (signal.address() < kNullPages) return "a null pointer";
   if (HitsStackGuard(signal)) return "the guard below the thread's stack";
+  if (!signal.has_mapping() && signal.code() == SEGV_ACCERR)
+    return "memory that forbids the access";
   if (!signal.has_mapping()) return "unmapped memory";
   const pb::Mapping& mapping = signal.mapping();
   const std::string what = mapping.path().empty() ? "memory" : mapping.path();

@@ -15,6 +15,11 @@ bool IsNotSent(const pb::Ending& ending, std::string_view name) {
 
 bool IsUnsentSigkill(const pb::Ending& ending) { return IsNotSent(ending, "SIGKILL"); }
 
+void AddSendersCommand(const pb::Sender& sender, Diagnosis& diagnosis) {
+  const std::vector<std::string> command(sender.command().begin(), sender.command().end());
+  if (!command.empty()) diagnosis.evidence.push_back("the sender's command: " + ShellLine(command));
+}
+
 }  // namespace
 
 std::optional<Diagnosis> ParentDeathRule(const pb::Ending& ending) {
@@ -101,8 +106,34 @@ std::optional<Diagnosis> KilledRule(const pb::Ending& ending) {
         "was killed with {} by {}{}", signal.name(), ProcessPhrase(sender.pid(), sender.command()),
         sender.relation() >= pb::Sender::OUTSIDER ? ", from outside the test's processes" : "");
   }
-  const std::vector<std::string> command(sender.command().begin(), sender.command().end());
-  if (!command.empty()) diagnosis.evidence.push_back("the sender's command: " + ShellLine(command));
+  AddSendersCommand(sender, diagnosis);
+  return diagnosis;
+}
+
+std::optional<Diagnosis> InterruptRule(const pb::Ending& ending) {
+  constexpr double kLongestCleanUpS = 5;
+  const pb::Signal& signal = ending.handled_signal();
+  if (!ending.has_handled_signal_age_s() || !signal.has_sender()) return std::nullopt;
+  const pb::Whereabouts& where = ending.process().whereabouts();
+  const pb::Sender& sender = signal.sender();
+  const bool is_own = sender.relation() == pb::Sender::SELF;
+  // pytest says itself whether that is why it gave up. Of another program only the timing tells.
+  const bool gave_up =
+      where.in_session()
+          ? signal.name() == "SIGINT" && where.interruption().starts_with("KeyboardInterrupt")
+          : !is_own && ending.exit_code() != 0 && ending.handled_signal_age_s() < kLongestCleanUpS;
+  if (!gave_up) return std::nullopt;
+  Diagnosis diagnosis{
+      pb::Cause::killed,
+      is_own ? "sent itself " + signal.name() + ", and gave up over it"
+             : fmt::format("gave up over a {} from {}", signal.name(),
+                           ProcessPhrase(sender.pid(), sender.command())),
+      {fmt::format("it handled the signal, and exited with status {} {} later", ending.exit_code(),
+                   SecondsPhrase(ending.handled_signal_age_s()))},
+      signal.name()};
+  if (where.in_session())
+    diagnosis.evidence.push_back("pytest gave up its session over " + where.interruption());
+  if (!is_own) AddSendersCommand(sender, diagnosis);
   return diagnosis;
 }
 

@@ -143,8 +143,7 @@ std::string Communicator::Phrase() const {
 std::vector<Communicator> CommunicatorsOf(const GangRecord& gang, const Incident* incident) {
   const std::int64_t moment = incident ? MomentOf(*incident) : INT64_MAX;
   std::map<ProcessKey, Recorded> processes;
-  for (const pb::Event& event : gang.evidence) {
-    if (!event.has_recording()) continue;
+  for (const pb::Event& event : gang.evidence.OfKinds({pb::Event::kRecording})) {
     Recorded& process = processes[{event.worker(), event.recording().pid()}];
     if (process.current) continue;
     AddRecording(event, process);
@@ -177,9 +176,9 @@ std::vector<Communicator> CommunicatorsOf(const GangRecord& gang, const Incident
 
 const pb::Recording* RecordingAt(const GangRecord& gang, const Incident& incident) {
   const pb::Recording* last = nullptr;
-  for (const pb::Event& event : gang.evidence) {
+  for (const pb::Event& event : gang.evidence.OfKinds({pb::Event::kRecording})) {
     const pb::Recording& recording = event.recording();
-    if (!event.has_recording() || recording.summary() || event.worker() != incident.worker ||
+    if (recording.summary() || event.worker() != incident.worker ||
         recording.pid() != incident.process.pid()) {
       continue;
     }

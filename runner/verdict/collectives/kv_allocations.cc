@@ -68,10 +68,8 @@ std::vector<pb::KvAllocation> KvAllocationsBefore(const GangRecord& gang,
                                                   const Incident& incident) {
   constexpr size_t kMostKept = 16;
   std::vector<pb::KvAllocation> allocations;
-  for (const pb::Event& event : gang.evidence) {
-    if (!event.has_kv_line() || event.worker() != incident.worker ||
-        !MayStillMatter(event, incident))
-      continue;
+  for (const pb::Event& event : gang.evidence.OfKinds({pb::Event::kKvLine})) {
+    if (event.worker() != incident.worker || !MayStillMatter(event, incident)) continue;
     const pb::KvLine& line = event.kv_line();
     const std::string test =
         line.whereabouts().tests().empty() ? "" : *line.whereabouts().tests().rbegin();

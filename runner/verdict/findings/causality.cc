@@ -1,6 +1,8 @@
 #include "runner/verdict/findings/causality.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "runner/verdict/gpu/gpu_causes.h"
 #include "runner/verdict/hangs/hang.h"
@@ -71,23 +73,57 @@ void PutLikelyRootsFirst(std::vector<Incident>& incidents) {
   }
 }
 
+// The chains so far, by all that can make a later incident follow from one of theirs.
+class ChainIndex {
+ public:
+  void Add(const Incident& incident, size_t chain) {
+    by_test_[OutermostOf(incident)].insert(chain);
+    by_process_[{incident.worker, incident.process.pid()}].insert(chain);
+    if (incident.ends_worker) ending_workers_.insert(chain);
+  }
+
+  // In their order.
+  std::set<size_t> CandidatesFor(const Incident& later) {
+    std::set<size_t> candidates = ending_workers_;
+    const auto add = [&](const std::set<size_t>& more) {
+      candidates.insert(more.begin(), more.end());
+    };
+    add(by_test_[OutermostOf(later)]);
+    for (const int ancestor : later.process.ancestors()) add(by_process_[{later.worker, ancestor}]);
+    return candidates;
+  }
+
+ private:
+  static std::string OutermostOf(const Incident& incident) {
+    return incident.Tests().empty() ? "" : incident.Tests()[0];
+  }
+
+  std::map<std::string, std::set<size_t>> by_test_;
+  std::map<std::pair<int, int>, std::set<size_t>> by_process_;
+  std::set<size_t> ending_workers_;
+};
+
 }  // namespace
 
-std::vector<Chain> ChainsOf(const GangRecord& gang) {
-  std::vector<Incident> incidents = IncidentsOf(gang);
+std::vector<Chain> ChainsOf(const GangRecord& gang, const Focus& focus) {
+  std::vector<Incident> incidents = IncidentsOf(gang, focus);
   PutLikelyRootsFirst(incidents);
   std::vector<Chain> chains;
+  ChainIndex index;
   for (Incident& incident : incidents) {
     const auto follows = [&](const Incident& earlier) { return Follows(incident, earlier); };
-    const auto chain = std::ranges::find_if(chains, [&](const Chain& candidate) {
+    const std::set<size_t> candidates = index.CandidatesFor(incident);
+    const auto chain = std::ranges::find_if(candidates, [&](size_t position) {
+      const Chain& candidate = chains[position];
       // What a test got over is not to blame for the end of the worker.
       if (incident.ends_worker && !candidate.EndsWorker() &&
           InnerTestIsUnmoved(gang, candidate.root))
         return false;
       return follows(candidate.root) || std::ranges::any_of(candidate.consequences, follows);
     });
-    if (chain != chains.end()) {
-      chain->consequences.push_back(std::move(incident));
+    index.Add(incident, chain != candidates.end() ? *chain : chains.size());
+    if (chain != candidates.end()) {
+      chains[*chain].consequences.push_back(std::move(incident));
     } else {
       chains.push_back({std::move(incident)});
     }
@@ -95,7 +131,7 @@ std::vector<Chain> ChainsOf(const GangRecord& gang) {
   for (Chain& chain : chains) {
     if (chain.root.IsHang()) ExplainHang(gang, chain.root);
   }
-  BlameGpus(gang, chains);
+  BlameGpus(gang, focus, chains);
   return chains;
 }
 

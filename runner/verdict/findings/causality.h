@@ -8,6 +8,6 @@
 namespace rankwatch {
 
 // Oldest first. Hangs that are roots are explained, and so is what a GPU or NCCL brought about.
-std::vector<Chain> ChainsOf(const GangRecord& gang);
+std::vector<Chain> ChainsOf(const GangRecord& gang, const Focus& focus = {});
 
 }  // namespace rankwatch

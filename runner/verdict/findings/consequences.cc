@@ -56,11 +56,11 @@ std::string EndPhrase(const pb::Ending& ending) {
 // Ranks that a test started itself, which then gave up or were ended by their launcher.
 void AddOwnRanks(const GangRecord& gang, const Chain& chain, Collector& collector) {
   const Incident& root = chain.root;
-  for (const pb::Event& event : gang.evidence) {
+  if (!root.process.has_rank()) return;
+  for (const pb::Event& event : gang.evidence.OfKinds({pb::Event::kEnding})) {
     const pb::Process& process = event.ending().process();
-    if (root.process.has_rank() && process.has_rank() && event.worker() == root.worker &&
-        event.time_ns() >= root.time && process.started_ns() <= root.time &&
-        !Diagnose(event.ending())) {
+    if (process.has_rank() && event.worker() == root.worker && event.time_ns() >= root.time &&
+        process.started_ns() <= root.time && !Diagnose(event.ending())) {
       collector.Add(event.worker(), process, EndPhrase(event.ending()), "", event.time_ns());
     }
   }
@@ -120,7 +120,7 @@ std::vector<pb::Consequence> ConsequencesOf(const GangRecord& gang, const Chain&
   }
   AddOwnRanks(gang, chain, collector);
   AddPeers(gang, chain, snapshot, collector);
-  for (const pb::Event& event : gang.evidence) {
+  for (const pb::Event& event : gang.evidence.WithSessionEnds({pb::Event::kLeak})) {
     const bool ends_tree = event.has_ending() && EndsWorker(event.ending());
     for (const pb::Process& process :
          ends_tree ? event.ending().survivors() : event.leak().processes()) {

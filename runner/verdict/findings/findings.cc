@@ -51,11 +51,14 @@ Judgement Locate(const GangRecord& gang, int worker, const pb::Process& process)
 
 void AddDeath(const Incident& root, pb::Finding& finding) {
   const pb::Ending& ending = *root.ending;
-  finding.set_signal(ending.signal().name());
+  const bool killed = root.diagnosis.cause == pb::Cause::killed;
+  const pb::Signal& signal =
+      killed && !ending.has_signal() ? ending.handled_signal() : ending.signal();
+  finding.set_signal(signal.name());
   *finding.mutable_core() = SummarizeCore(ending);
-  if (root.diagnosis.cause != pb::Cause::killed || !ending.signal().has_sender()) return;
+  if (!killed || !signal.has_sender()) return;
   pb::Sender& sender = *finding.mutable_sender();
-  sender = ending.signal().sender();
+  sender = signal.sender();
   if (sender.relation() == pb::Sender::SELF) {
     *sender.mutable_native_stack() = finding.native_stack();
     *sender.mutable_python_stack() = finding.python_stack();
@@ -140,8 +143,12 @@ void JudgeLeaks(const GangRecord& gang, const pb::Event& event, const std::vecto
 
 std::vector<Judgement> JudgeGang(const pb::RunStarted& run, const pb::Entry& entry,
                                  const GangRecord& gang) {
+  return JudgeChains(run, entry, gang, ChainsOf(gang));
+}
+
+std::vector<Judgement> JudgeChains(const pb::RunStarted& run, const pb::Entry& entry,
+                                   const GangRecord& gang, const std::vector<Chain>& chains) {
   std::vector<Judgement> judgements;
-  const std::vector<Chain> chains = ChainsOf(gang);
   for (size_t position = 0; position < chains.size(); ++position) {
     const Harm harm = HarmOf(gang, chains[position]);
     if (harm == Harm::kNotWorthTelling) continue;
@@ -149,13 +156,13 @@ std::vector<Judgement> JudgeGang(const pb::RunStarted& run, const pb::Entry& ent
   }
   JudgeCollectives(gang, chains, judgements);
   std::multimap<int, const pb::Event*> leaks;  // By worker.
-  for (const pb::Event& event : gang.evidence) {
-    if (event.has_leak()) leaks.emplace(event.worker(), &event);
+  for (const pb::Event& event : gang.evidence.OfKinds({pb::Event::kLeak})) {
+    leaks.emplace(event.worker(), &event);
   }
   for (const auto& [worker, leak] : leaks) JudgeLeaks(gang, *leak, chains, judgements);
   for (Judgement& judgement : judgements) {
     judgement.finding.set_time_ns(judgement.time);
-    judgement.finding.set_reproduce(ReproduceCommand(run, entry, gang.session, judgement.test));
+    judgement.finding.set_reproduce(ReproduceCommand(run, entry, gang, judgement.test));
   }
   return judgements;
 }

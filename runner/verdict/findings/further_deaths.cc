@@ -4,7 +4,6 @@
 
 #include "proto/causes.h"
 #include "runner/stack/frames.h"
-#include "runner/verdict/findings/causality.h"
 #include "runner/verdict/incidents/signature.h"
 
 namespace rankwatch {
@@ -39,6 +38,7 @@ std::vector<Judgement> JudgeOnlyDeath(const pb::RunStarted& run, const pb::Entry
   alone.cut_short = gang.cut_short;
   alone.workers = gang.workers;
   alone.session = gang.session;
+  alone.chosen_by_plugin = gang.chosen_by_plugin;
   if (const TestRecord* test = death.Tests().empty() ? nullptr : gang.Test(death.Tests()[0]))
     alone.tests[death.Tests()[0]] = *test;
   pb::Event event;
@@ -53,10 +53,10 @@ std::vector<Judgement> JudgeOnlyDeath(const pb::RunStarted& run, const pb::Entry
 }  // namespace
 
 std::vector<Judgement> FurtherDeathsOf(const pb::RunStarted& run, const pb::Entry& entry,
-                                       const GangRecord& gang, const Judgement& crash) {
+                                       const GangRecord& gang, const Judgement& crash,
+                                       const Chain& chain) {
   std::vector<Judgement> further;
-  if (!crash.chain) return further;
-  const Chain chain = ChainsOf(gang).at(*crash.chain);
+
   std::set<std::string> signatures = {SignatureBeforeGpus(chain)};
   for (const Incident& later : chain.consequences) {
     if (!MayBeABugOfItsOwn(later) || !signatures.insert(SignatureOf(later)).second) continue;

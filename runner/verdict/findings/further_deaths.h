@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "runner/verdict/findings/findings.h"
+#include "runner/verdict/incidents/chain.h"
 
 namespace rankwatch {
 
@@ -11,6 +12,7 @@ namespace rankwatch {
 // consequences of `crash` although they have another signature, lie outside communication, and are
 // nobody else's doing. One for each signature, and only those that would turn their test red.
 std::vector<Judgement> FurtherDeathsOf(const pb::RunStarted& run, const pb::Entry& entry,
-                                       const GangRecord& gang, const Judgement& crash);
+                                       const GangRecord& gang, const Judgement& crash,
+                                       const Chain& chain);
 
 }  // namespace rankwatch

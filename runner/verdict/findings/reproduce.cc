@@ -12,24 +12,26 @@
 #include "runner/text/phrases.h"
 #include "runner/text/secret_mark.h"
 #include "runner/text/utf8.h"
+#include "runner/waiver/test_filter.h"
 
 namespace rankwatch {
 namespace {
 
 using Words = std::vector<std::string>;
 
-Words OptionsOf(const pb::RunStarted& run, const pb::Entry& entry) {
+Words OptionsOf(const pb::RunStarted& run, const pb::Entry& entry, double limit_s) {
   Words words = {run.exec_ranks() > 0 ? "exec" : "run"};
   if (entry.ranks() > 1 || entry.wireup() != pb::Wireup::none) {
     words.insert(words.end(), {"--ranks", std::to_string(entry.ranks()), "--wireup",
                                pb::Wireup::Value_Name(entry.wireup())});
   }
-  if (entry.timeout_s() > 0)
-    words.insert(words.end(), {"--timeout", fmt::format("{}s", entry.timeout_s())});
+  if (limit_s > 0) words.insert(words.end(), {"--timeout", fmt::format("{}s", limit_s)});
+  if (run.plan().witness() == pb::Tier::passive)
+    words.insert(words.end(), {"--witness", "passive"});
+  if (run.plan().cuda_dumps()) words.emplace_back("--cuda-dump");
   if (entry.wrapped() && entry.pytest_word() == 0) {
     words.insert(words.end(), {"--framework", pb::Framework::Value_Name(entry.framework())});
   }
-  words.emplace_back("--");
   return words;
 }
 
@@ -68,12 +70,19 @@ std::string ProgramFor(const pb::Entry& entry) {
 }  // namespace
 
 std::string ReproduceCommand(const pb::RunStarted& run, const pb::Entry& entry,
-                             const pb::SessionStarted& session, const std::string& test) {
+                             const GangRecord& gang, const std::string& test) {
   if (entry.command().empty()) return "";
   Words command(entry.command().begin(), entry.command().end());
-  if (!test.empty()) FrameworkOf(entry).single_out(entry, session, test, command);
+  Words options = OptionsOf(run, entry, TimeLimitOfTest(entry, test));
+  // A test that dies only behind others needs them.
+  const bool alone = !test.empty() && gang.start.confirms().empty();
+  if (alone && !gang.chosen_by_plugin)
+    FrameworkOf(entry).single_out(entry, gang.session, test, command);
+  if (alone && gang.chosen_by_plugin && run.exec_ranks() == 0)
+    options.insert(options.end(), {"--filter", test});
+  options.emplace_back("--");
   return ValidText(MarksAsVariables(ChangeOfFolder(run, entry) + ProgramFor(entry) + " " +
-                                    ShellLine(OptionsOf(run, entry)) + " " + ShellLine(command)));
+                                    ShellLine(options) + " " + ShellLine(command)));
 }
 
 }  // namespace rankwatch

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "proto/journal.pb.h"
+#include "runner/verdict/record/gang_record.h"
 
 namespace rankwatch {
 
@@ -10,6 +11,6 @@ namespace rankwatch {
 // in. It runs the whole entry when `test` is empty or cannot be singled out. Empty for an
 // entry whose command is not known.
 std::string ReproduceCommand(const pb::RunStarted& run, const pb::Entry& entry,
-                             const pb::SessionStarted& session, const std::string& test);
+                             const GangRecord& gang, const std::string& test);
 
 }  // namespace rankwatch

@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
+#include <functional>
 #include <map>
 #include <set>
 
@@ -23,7 +25,8 @@ namespace {
 // The pids of each worker that are known to have used a GPU.
 std::map<int, std::set<int>> GpuUsersOf(const GangRecord& gang) {
   std::map<int, std::set<int>> users;
-  for (const pb::Event& event : gang.evidence) {
+  for (const pb::Event& event :
+       gang.evidence.OfKinds({pb::Event::kGpuMemory, pb::Event::kLibraryLoaded})) {
     if (event.has_gpu_memory()) users[event.worker()].insert(event.gpu_memory().pid());
     if (event.library_loaded().library().name() == kCudaDriverName)
       users[event.worker()].insert(event.library_loaded().pid());
@@ -97,13 +100,12 @@ std::optional<Diagnosis> DiagnoseNcclError(const GangRecord& gang, const Suspect
 
 }  // namespace
 
-void BlameGpus(const GangRecord& gang, std::vector<Chain>& chains) {
-  const bool has_evidence = std::ranges::any_of(gang.evidence, [](const pb::Event& event) {
-    return event.has_library_loaded() || event.has_nccl_logged() || event.has_gpu_event() ||
-           event.has_gpu_memory() || event.has_cuda_dump();
-  });
-  if (!has_evidence) return;
-  std::vector<Suspect> suspects = TakeSuspects(gang, chains);
+void BlameGpus(const GangRecord& gang, const Focus& focus, std::vector<Chain>& chains) {
+  constexpr std::array kOfGpus = {pb::Event::kLibraryLoaded, pb::Event::kNcclLogged,
+                                  pb::Event::kGpuEvent, pb::Event::kGpuMemory,
+                                  pb::Event::kCudaDump};
+  if (std::ranges::none_of(kOfGpus, std::bind_front(&Evidence::Has, &gang.evidence))) return;
+  std::vector<Suspect> suspects = TakeSuspects(gang, focus, chains);
   std::vector<Chain> warnings = MatchFaults(gang, suspects);
   const std::map<int, std::set<int>> users = GpuUsersOf(gang);
   std::vector<Breakage> breakages;

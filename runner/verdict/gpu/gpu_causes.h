@@ -9,6 +9,6 @@ namespace rankwatch {
 
 // Gives the chains that they explain the causes gpu_fault, gpu_oom and nccl_error. Adds a chain for
 // each failed test that a GPU explains, and a harmless one for each fault that explains nothing.
-void BlameGpus(const GangRecord& gang, std::vector<Chain>& chains);
+void BlameGpus(const GangRecord& gang, const Focus& focus, std::vector<Chain>& chains);
 
 }  // namespace rankwatch

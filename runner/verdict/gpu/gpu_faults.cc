@@ -120,8 +120,8 @@ std::vector<int> RanksOnGpusOf(const GangRecord& gang, int worker) {
 std::vector<GpuFault> GpuFaultsOf(const GangRecord& gang) {
   std::vector<GpuFault> faults;
   std::map<std::pair<int, std::string>, size_t> positions;
-  for (const pb::Event& event : gang.evidence) {
-    if (!event.has_cuda_dump() && !event.has_gpu_event()) continue;
+  for (const pb::Event& event :
+       gang.evidence.OfKinds({pb::Event::kCudaDump, pb::Event::kGpuEvent})) {
     const pb::GpuEvent& reported = event.gpu_event();
     const bool says_nothing =
         reported.xid_code() == kCleanUpXid ||

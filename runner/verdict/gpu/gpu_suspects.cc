@@ -86,7 +86,8 @@ void Rediagnose(Incident& root, Diagnosis diagnosis) {
   root.diagnosis = std::move(diagnosis);
 }
 
-std::vector<Suspect> TakeSuspects(const GangRecord& gang, std::vector<Chain>& chains) {
+std::vector<Suspect> TakeSuspects(const GangRecord& gang, const Focus& focus,
+                                  std::vector<Chain>& chains) {
   std::vector<Suspect> suspects;
   std::vector<Chain> others;
   std::set<std::string> explained_tests;
@@ -101,13 +102,17 @@ std::vector<Suspect> TakeSuspects(const GangRecord& gang, std::vector<Chain>& ch
     }
   }
   chains = std::move(others);
-  for (const pb::TestName& name : gang.names) {
-    const TestRecord* test = gang.Test(name.id());
+  const auto suspect = [&](const std::string& id) {
+    const TestRecord* test = gang.Test(id);
     const pb::Event* failure = test ? test->FirstFailure() : nullptr;
-    if (failure && !explained_tests.contains(name.id()) &&
-        failure->time_ns() < gang.cut_at.value_or(INT64_MAX)) {
-      suspects.push_back(SuspectOfFailure(gang, name.id(), *failure));
-    }
+    if (failure && !explained_tests.contains(id) &&
+        failure->time_ns() < gang.cut_at.value_or(INT64_MAX))
+      suspects.push_back(SuspectOfFailure(gang, id, *failure));
+  };
+  if (focus) {
+    std::ranges::for_each(*focus, suspect);
+  } else {
+    for (const pb::TestName& name : gang.names) suspect(name.id());
   }
   std::ranges::stable_sort(suspects, {}, [](const Suspect& each) { return each.chain.root.time; });
   return suspects;

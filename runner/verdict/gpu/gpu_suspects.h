@@ -23,6 +23,7 @@ void Rediagnose(Incident& root, Diagnosis diagnosis);
 
 // Takes out of `chains` those whose root may be a process's answer to an error, and adds the failed
 // tests that no chain explains. Oldest first.
-std::vector<Suspect> TakeSuspects(const GangRecord& gang, std::vector<Chain>& chains);
+std::vector<Suspect> TakeSuspects(const GangRecord& gang, const Focus& focus,
+                                  std::vector<Chain>& chains);
 
 }  // namespace rankwatch

@@ -53,7 +53,7 @@ void AddNcclLine(pb::Finding& finding) {
 
 void AddNcclEvidence(const GangRecord& gang, const Incident& root, pb::Finding& finding) {
   *finding.mutable_nccl_warnings() = NcclWarningsAt(gang, root.process.whereabouts());
-  for (const pb::Event& event : gang.evidence) {
+  for (const pb::Event& event : gang.evidence.OfKinds({pb::Event::kLibraryLoaded})) {
     if (event.worker() == root.worker && event.library_loaded().pid() == root.process.pid())
       AddLibrary(event.library_loaded().library(), finding);
   }

@@ -128,7 +128,7 @@ std::string RanksLine(const std::vector<pb::StackGroup>& groups) {
 void NoteFailedDescendants(const GangRecord& gang, std::int64_t since, Incident& hang) {
   constexpr size_t kMostNoted = 3;
   std::vector<std::string> notes;
-  for (const pb::Event& event : gang.evidence) {
+  for (const pb::Event& event : gang.EvidenceOf(hang.Tests().empty() ? "" : hang.Tests()[0])) {
     const pb::Ending& ending = event.ending();
     if (!event.has_ending() || event.worker() != hang.worker || event.time_ns() < since ||
         event.time_ns() >= hang.time || Diagnose(ending)) {

@@ -15,8 +15,9 @@ namespace rankwatch {
 namespace {
 
 bool ShowsStacks(const pb::Event& event) {
-  return event.has_look() || (event.has_ending() &&
-                              (FrameworkTimeoutRule(event.ending()) || AlarmRule(event.ending())));
+  return event.has_look() || (event.has_ending() && (FrameworkTimeoutRule(event.ending()) ||
+                                                     FaulthandlerTimeoutRule(event.ending()) ||
+                                                     AlarmRule(event.ending())));
 }
 
 std::string GroupPhrase(const std::vector<ThreadView>& members, bool are_ranks) {
@@ -54,7 +55,8 @@ ThreadView ProcessView::At(int index) const {
 HangSnapshot::HangSnapshot(const GangRecord& gang, std::int64_t time, std::int64_t since)
     : summaries_(gang) {
   std::map<int, const pb::Event*> nearest;
-  for (const pb::Event& event : gang.evidence) {
+  for (const pb::Event& event :
+       gang.evidence.WithSessionEnds({pb::Event::kLook, pb::Event::kPythonDump})) {
     if (event.has_python_dump())
       dumps_.emplace(std::pair(event.worker(), event.python_dump().pid()), &event.python_dump());
     if (event.time_ns() < since || !ShowsStacks(event)) continue;

@@ -7,7 +7,7 @@
 namespace rankwatch {
 
 StackSummaries::StackSummaries(const GangRecord& gang) {
-  for (const pb::Event& event : gang.evidence) {
+  for (const pb::Event& event : gang.evidence.OfKinds({pb::Event::kLook})) {
     for (const auto& [key, stacks] : event.look().new_stacks()) stacks_[key] = &stacks;
   }
 }

@@ -49,7 +49,7 @@ bool InnerTestIsUnmoved(const GangRecord& gang, const Incident& root) {
   const bool died =
       root.process.whereabouts().role() == pb::Whereabouts::INNER_TEST_PROCESS || root.IsHang();
   std::set<int> finished_levels;
-  for (const pb::Event& event : gang.evidence) {
+  for (const pb::Event& event : gang.evidence.OfKinds({pb::Event::kTestFinished})) {
     const TestChain& tests = event.test_finished().tests();
     if (event.worker() != root.worker || tests.size() < 2 || !StartsWith(root.Tests(), tests) ||
         (died && tests.size() == root.Tests().size())) {

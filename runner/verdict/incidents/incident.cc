@@ -23,6 +23,16 @@ std::optional<Incident> DeathOf(const GangRecord& gang, int worker, std::int64_t
                     .ends_worker = EndsWorker(ending),
                     .ending = &ending,
                     .last_output = ending.last_output()};
+  // The place of a process that interrupted itself is where it did so, not where it exited.
+  if (const pb::Sender& sender = ending.handled_signal().sender();
+      incident.diagnosis.cause == pb::Cause::killed && !ending.has_signal() &&
+      sender.relation() == pb::Sender::SELF) {
+    incident.process.clear_threads();
+    pb::Thread& thread = *incident.process.add_threads();
+    thread.set_tid(incident.tid);
+    *thread.mutable_native_stack() = sender.native_stack();
+    *thread.mutable_python_stack() = sender.python_stack();
+  }
   // What MPI_Comm_spawn starts lies below the gang's mpirun, which knows nothing of tests.
   if (gang.Worker(worker).start.wireup()) {
     pb::Whereabouts& where = *incident.process.mutable_whereabouts();
@@ -105,12 +115,14 @@ void DropThoseOfTheCut(const GangRecord& gang, std::vector<Incident>& incidents)
 
 }  // namespace
 
-std::vector<Incident> IncidentsOf(const GangRecord& gang) {
+std::vector<Incident> IncidentsOf(const GangRecord& gang, const Focus& focus) {
   std::vector<Incident> incidents;
   const auto add = [&](std::optional<Incident> incident) {
     if (incident) incidents.push_back(*std::move(incident));
   };
-  for (const pb::Event& event : gang.evidence) {
+  for (const pb::Event& event :
+       focus ? gang.evidence.DuringAny(*focus)
+             : Evidence::Events(gang.evidence.begin(), gang.evidence.end())) {
     if (event.has_ending()) add(DeathOf(gang, event.worker(), event.time_ns(), event.ending()));
     if (event.look().reason() == pb::Look::BEFORE_TEARDOWN) {
       for (const pb::Ending& fault : event.look().unfinished_faults()) {

@@ -35,7 +35,7 @@ struct Incident {
 };
 
 // Oldest first. Those that an interruption or a lost agent brought about are left out.
-std::vector<Incident> IncidentsOf(const GangRecord& gang);
+std::vector<Incident> IncidentsOf(const GangRecord& gang, const Focus& focus);
 
 // Whether it is of a kind that the deaths of others provoke.
 bool IsReaction(const Incident& incident);

@@ -66,6 +66,9 @@ void BringIntoBounds(pb::Event& event) {
     case pb::Event::kTestFinished:
       return event.mutable_test_finished()->set_duration_s(
           BoundedSeconds(event.test_finished().duration_s()));
+    case pb::Event::kTestsCollected:
+      return event.mutable_tests_collected()->set_told_before(
+          BoundedCount(event.tests_collected().told_before()));
     case pb::Event::kEnding:
       return BoundEnding(*event.mutable_ending());
     case pb::Event::kLook:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <ranges>
 #include <set>
@@ -23,14 +24,32 @@ class Evidence {
   // Those from workers that were running the test; for "", from those that ran none.
   std::vector<const pb::Event*> During(const std::string& test) const;
 
+  using Events = std::vector<std::reference_wrapper<const pb::Event>>;
+  // These take time by what they return, however much else there is.
+  Events OfKinds(std::initializer_list<pb::Event::KindCase> kinds) const;
+  // The same, with the ends of the processes that ran tests or had an alarm.
+  Events WithSessionEnds(std::initializer_list<pb::Event::KindCase> kinds) const;
+  // Those During any of `tests`, each once.
+  Events DuringAny(const std::set<std::string>& tests) const;
+
+  bool Has(pb::Event::KindCase kind) const { return of_kind_.contains(kind); }
+
   auto begin() const { return std::views::values(events_).begin(); }
   auto end() const { return std::views::values(events_).end(); }
 
  private:
   using Place = std::pair<std::int64_t, int>;  // The worker's latest time so far, and the worker.
 
+  // With the number of the event's arrival, which keeps a worker's own order.
+  using Index = std::map<std::pair<Place, size_t>, const pb::Event*>;
+
+  static Events EventsOf(const Index& index);
+  Index IndexOfKinds(std::initializer_list<pb::Event::KindCase> kinds) const;
+
   std::multimap<Place, pb::Event> events_;
-  std::unordered_map<std::string, std::multimap<Place, const pb::Event*>> during_;
+  std::unordered_map<std::string, Index> during_;
+  std::map<pb::Event::KindCase, Index> of_kind_;
+  Index session_ends_;
   std::map<int, std::int64_t> latest_;  // By worker.
 };
 

@@ -1,8 +1,19 @@
 #include "runner/verdict/record/gang_record.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace rankwatch {
+namespace {
+
+void NoteSessionEnd(const pb::SessionFinished& end, WorkerRecord& worker) {
+  worker.session_status = end.exit_status();
+  worker.broken_off = end.broken_off();
+  if (end.has_coverage()) worker.coverage.push_back(end.coverage());
+  worker.nearest.assign(end.nearest().begin(), end.nearest().end());
+}
+
+}  // namespace
 
 const pb::Event* TestRecord::FirstFailure() const {
   const pb::Event* first = nullptr;
@@ -33,10 +44,9 @@ void GangRecord::Add(pb::Event event) {
       workers[event.worker()].heard = true;
       return;
     case pb::Event::kSessionFinished:
-      workers[event.worker()].session_status = event.session_finished().exit_status();
-      workers[event.worker()].nearest.assign(event.session_finished().nearest().begin(),
-                                             event.session_finished().nearest().end());
-      return;
+      return NoteSessionEnd(event.session_finished(), workers[event.worker()]);
+    case pb::Event::kStoodAside:
+      return StandAside(event);
     case pb::Event::kTestsExcused:
       return Excuse(event);
     case pb::Event::kTestsCollected:
@@ -78,6 +88,32 @@ std::string GangRecord::TestAt(std::int64_t time) const {
   return next == starts_.begin() ? "" : std::prev(next)->second;
 }
 
+Evidence::Events GangRecord::EvidenceOf(const std::string& id) const {
+  const TestRecord* test = Test(id);
+  return evidence.DuringAny({test && test->started != 0 ? id : ""});
+}
+
+std::vector<std::string> GangRecord::TestsOfProcess(int delegate) const {
+  std::vector<std::string> order;
+  std::set<std::string_view> seen;
+  for (const auto& [time, id] : starts_) {
+    if (tests.at(id).delegate == delegate && seen.insert(id).second) order.push_back(id);
+  }
+  return order;
+}
+
+bool GangRecord::EndedInOrder() const {
+  return std::ranges::all_of(std::views::values(workers), [](const WorkerRecord& worker) {
+    return worker.start.wireup() || (worker.session_status && !worker.broken_off);
+  });
+}
+
+bool GangRecord::StoodAside() const {
+  return std::ranges::any_of(std::views::values(workers), [](const WorkerRecord& worker) {
+    return worker.stood_aside.has_value();
+  });
+}
+
 bool GangRecord::IsSettled(const TestRecord& test) const {
   return ended || (test.unfinished == 0 && std::ssize(test.results) >= start.ranks());
 }
@@ -85,6 +121,8 @@ bool GangRecord::IsSettled(const TestRecord& test) const {
 void GangRecord::Collect(const pb::Event& event) {
   workers[event.worker()].heard = true;
   collected = true;
+  told_before = std::max(told_before, event.tests_collected().told_before());
+  chosen_by_plugin = chosen_by_plugin || event.tests_collected().chosen_by_plugin();
   max_failures_of_ = std::min(max_failures_of_, event.worker());
   if (event.worker() == max_failures_of_) max_failures = event.tests_collected().max_failures();
   for (const pb::TestName& name : event.tests_collected().tests()) names.Add(event.worker(), name);
@@ -115,7 +153,8 @@ void GangRecord::Start(const pb::Event& event) {
     TestRecord& test = Enter(event.worker(), id);
     test.started = test.started ? std::min(test.started, event.time_ns()) : event.time_ns();
     ++test.unfinished;
-    if (event.worker() == 1) starts_[event.time_ns()] = id;
+    test.delegate = std::max(test.delegate, event.test_started().delegate());
+    if (event.worker() == 1) starts_.emplace(event.time_ns(), id);
   }
 }
 
@@ -130,6 +169,16 @@ void GangRecord::Finish(const pb::Event& event) {
   test.duration_s = std::max(test.duration_s, finished.duration_s());
   test.skip_reason = std::max(test.skip_reason, finished.skip_reason());
   if (!finished.output().empty()) test.outputs[event.worker()] = finished.output();
+  if (!finished.reruns().empty() || !finished.properties().empty())
+    test.extras[event.worker()] = &extras_.emplace_back(finished);
+}
+
+void GangRecord::StandAside(const pb::Event& event) {
+  WorkerRecord& worker = workers[event.worker()];
+  worker.stood_aside = event.stood_aside().reason();
+  worker.heard = true;
+  worker.at_gate = false;
+  for (const std::string& id : std::exchange(worker.running, {})) --tests.at(id).unfinished;
 }
 
 }  // namespace rankwatch

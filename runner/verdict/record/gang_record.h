@@ -2,6 +2,7 @@
 
 #include <climits>
 #include <cstdint>
+#include <list>
 #include <map>
 #include <optional>
 #include <set>
@@ -21,6 +22,10 @@ constexpr double Seconds(std::int64_t nanoseconds) {
   return static_cast<double>(nanoseconds) / 1e9;
 }
 
+// The tests whose evidence alone is to be judged; "" stands for what happened outside any. Empty
+// for the whole gang.
+using Focus = std::optional<std::set<std::string>>;
+
 struct WorkerRecord {
   pb::WorkerStarted start;
   std::optional<pb::WorkerEnded> end;
@@ -28,7 +33,10 @@ struct WorkerRecord {
   std::optional<int> session_status;  // Set when the framework ended in its orderly way.
   bool heard = false;                 // The framework has reported something.
   bool at_gate = false;
-  std::vector<std::string> nearest;  // As in pb::SessionFinished.
+  bool broken_off = false;                  // As in pb::SessionFinished, like `nearest`.
+  std::vector<pb::CoverageCheck> coverage;  // Of each session that had one.
+  std::vector<std::string> nearest;
+  std::optional<std::string> stood_aside;  // Why.
   std::multiset<std::string> running;
 };
 
@@ -36,11 +44,13 @@ struct WorkerRecord {
 struct TestRecord {
   std::int64_t started = 0;
   int unfinished = 0;
+  int delegate = 0;                                 // As in pb::TestStarted.
   std::map<int, pb::TestFinished::Result> results;  // By worker.
   std::map<int, const pb::Event*> failures;         // The first of each worker.
   double duration_s = 0;
   std::string skip_reason;
-  std::map<int, std::string> outputs;  // By worker.
+  std::map<int, std::string> outputs;             // By worker.
+  std::map<int, const pb::TestFinished*> extras;  // By worker, where it has reruns or properties.
 
   // The earliest; null when there is none.
   const pb::Event* FirstFailure() const;
@@ -65,12 +75,23 @@ class GangRecord {
   // The test that ran at `time`; empty if none did. For processes outside every rank's tree.
   std::string TestAt(std::int64_t time) const;
 
+  // What happened while the test ran. For a name that never started, what happened outside any.
+  Evidence::Events EvidenceOf(const std::string& id) const;
+
+  // The tests that the first rank started, each once and in their order. See pb::TestStarted.
+  std::vector<std::string> TestsOfProcess(int delegate) const;
+
+  // Whether each rank's framework ended by its own decision.
+  bool EndedInOrder() const;
+  bool StoodAside() const;
+
   // Whether every rank has finished the test, or none will any more.
   bool IsSettled(const TestRecord& test) const;
 
   pb::GangStarted start;
   std::int64_t earliest = INT64_MAX;
   std::int64_t latest = 0;
+  int resumption = 0;  // How often the run had been resumed when it started.
   bool ended = false;
   bool cut_short = false;
   bool has_gaps = false;  // Some of its events may be lost.
@@ -81,6 +102,8 @@ class GangRecord {
   pb::SessionStarted session;  // Of the first worker that has one, like `max_failures`.
   bool collected = false;
   int max_failures = 0;
+  int told_before = 0;  // As in pb::TestsCollected, like the next.
+  bool chosen_by_plugin = false;
   TestNames names;
   std::unordered_map<std::string, TestRecord> tests;
   std::unordered_map<std::string, pb::Excuse> excused;
@@ -92,10 +115,12 @@ class GangRecord {
   TestRecord& Enter(int worker, const std::string& id);
   void Start(const pb::Event& event);
   void Finish(const pb::Event& event);
+  void StandAside(const pb::Event& event);
 
   int session_of_ = INT_MAX;
   int max_failures_of_ = INT_MAX;
-  std::map<std::int64_t, std::string> starts_;
+  std::multimap<std::int64_t, std::string> starts_;
+  std::list<pb::TestFinished> extras_;
 };
 
 }  // namespace rankwatch

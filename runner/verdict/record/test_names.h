@@ -21,6 +21,7 @@ class TestNames {
 
   auto begin() const { return std::views::values(by_worker_).begin(); }
   auto end() const { return std::views::values(by_worker_).end(); }
+  bool Has(const std::string& id) const { return by_id_.contains(id); }
   bool empty() const { return by_worker_.empty(); }
 
  private:

@@ -51,11 +51,19 @@ void EntryResults::Add(const GangRecord& gang, const GangResults& results) {
     // Each job of an entry, and each worker of xdist, collects the same file and dies of it.
     const pb::Finding& finding = judgement.finding;
     const bool is_new = told_.insert(RepeatKeyOf(judgement)).second;
+    // It tells how to get the death again, which the test alone does not give.
+    if (IsConfirmedBy(gang, judgement.test) && judgement.outcome != pb::Outcome::not_run)
+      NoteOrderDependence(judgement);
     if (!is_new && (is_retry || finding.phase() <= pb::Phase::collection)) continue;
     findings_of_[judgement.test].push_back(report_.findings_size());
     *report_.add_findings() = finding;
   }
   for (const pb::TestResult& test : results.tests) {
+    if (test.outcome() == pb::Outcome::not_run && !is_retry) {
+      const bool ran = results.judged_by_status && gang.Test(test.id());
+      (ran ? unheard_ : left_by_job_[gang.start.job()]).insert(test.id());
+    }
+    if (!CountsAsTry(gang, test)) continue;
     const auto [position, is_new] = positions_.emplace(test.id(), report_.tests_size());
     if (is_new) {
       *report_.add_tests() = test;
@@ -66,11 +74,46 @@ void EntryResults::Add(const GangRecord& gang, const GangResults& results) {
       MergeResult(test, result);
     }
   }
+  if (results.ran_the_rest) unheard_.merge(left_by_job_[gang.start.job()]);
+}
+
+void EntryResults::NoteOrderDependence(const Judgement& again) {
+  for (const int position : findings_of_[again.test]) {
+    pb::Finding& finding = *report_.mutable_findings(position);
+    if (finding.signature() != again.finding.signature() ||
+        finding.reproduce() == again.finding.reproduce())
+      continue;
+    finding.add_evidence("the test passed alone, and this came again behind the tests before it");
+    finding.set_reproduce(again.finding.reproduce());
+  }
+}
+
+void EntryResults::MergeWhole(pb::TestResult entry) {
+  const auto position = positions_.find(entry.id());
+  if (position == positions_.end()) return AddWhole(std::move(entry));
+  MergeResult(entry, *report_.mutable_tests(position->second));
+}
+
+void EntryResults::DropUnheard() {
+  if (unheard_.empty()) return;
+  auto& tests = *report_.mutable_tests();
+  tests.erase(std::remove_if(tests.begin() + first_test_, tests.end(),
+                             [&](const pb::TestResult& test) {
+                               return test.outcome() == pb::Outcome::not_run &&
+                                      unheard_.contains(test.id());
+                             }),
+              tests.end());
+  positions_.clear();
+  for (int position = first_test_; position < tests.size(); ++position)
+    positions_[tests[position].id()] = position;
 }
 
 void EntryResults::AddRetry(const pb::TestResult& retry, pb::TestResult& result) {
+  // The framework's own reruns are parts of the first try.
+  if (!result.attempts().empty() && result.attempts(0).by_framework()) result.clear_attempts();
   if (HasFailed(retry)) *result.add_attempts() = AttemptOf(retry);
-  if (retry.outcome() != pb::Outcome::passed) return;
+  if (!IsPass(retry.outcome())) return;
+  *result.mutable_properties() = retry.properties();
   auto& attempts = *result.mutable_attempts();
   *attempts.Add() = AttemptOf(result);
   std::rotate(attempts.pointer_begin(), attempts.pointer_end() - 1, attempts.pointer_end());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <tuple>
@@ -23,7 +24,11 @@ class EntryResults {
   // In the order in which the gangs started.
   void Add(const GangRecord& gang, const GangResults& results);
 
+  // Call after the last Add. Removes the tests that only the status of their command tells of.
+  void DropUnheard();
   void AddWhole(pb::TestResult entry) { *report_.add_tests() = std::move(entry); }
+  // The same where a gang may have given the entry a result already.
+  void MergeWhole(pb::TestResult entry);
 
   // Adds as `not_run` those of the tests, files and folders that nothing so far lies in or stands
   // for. Returns their number.
@@ -31,11 +36,14 @@ class EntryResults {
                 const std::string& message);
 
   int Count(pb::Outcome::Value outcome) const;
+
   bool HasTests() const { return report_.tests_size() > first_test_; }
   bool HasRed() const;
 
  private:
   void AddRetry(const pb::TestResult& retry, pb::TestResult& result);
+
+  void NoteOrderDependence(const Judgement& again);
 
   pb::Report& report_;
   int first_test_;
@@ -43,6 +51,8 @@ class EntryResults {
   std::unordered_map<std::string, int> positions_;
   std::unordered_map<std::string, std::vector<int>> findings_of_;  // By outermost test.
   std::set<RepeatKey> told_;
+  std::set<std::string> unheard_;
+  std::map<int, std::set<std::string>> left_by_job_;  // The tests that a gang gave no result.
 };
 
 // An entry that was never started appears as one test.

@@ -4,7 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <unordered_map>
 
+#include "runner/text/first_line.h"
+#include "runner/verdict/findings/causality.h"
 #include "runner/verdict/findings/further_deaths.h"
 #include "runner/verdict/findings/lost_records.h"
 #include "runner/verdict/gpu/gpu_evidence.h"
@@ -15,11 +18,48 @@
 namespace rankwatch {
 namespace {
 
+// Those of other subtests, and of the teardown.
+void AddFurtherFailures(const GangRecord& gang, const pb::Event& first, pb::TestResult& result) {
+  // Past this, a failure gets only its first line.
+  constexpr size_t kMostDetails = 1024 * 1024UL;
+  if (gang.Test(result.id())->started == 0) return;
+  std::string& details = *result.mutable_details();
+  for (const pb::Event& event : gang.EvidenceOf(result.id())) {
+    const pb::TestFailed& failure = event.test_failed();
+    if (&event == &first || event.worker() != first.worker() || failure.tests_size() != 1 ||
+        failure.tests(0) != result.id())
+      continue;
+    details += "\n\nalso failed: " + FirstLineOf(failure.message());
+    if (details.size() < kMostDetails) details += "\n" + failure.details();
+  }
+}
+
+// Properties are those of the first rank that has any, and so are reruns.
+void AddExtras(const TestRecord& test, pb::TestResult& result) {
+  for (const auto& [worker, finished] : test.extras) {
+    if (result.properties().empty()) *result.mutable_properties() = finished->properties();
+    if (!result.attempts().empty()) continue;
+    for (const pb::TestFinished::Rerun& rerun : finished->reruns()) {
+      pb::Attempt& attempt = *result.add_attempts();
+      attempt.set_outcome(pb::Outcome::failed);
+      attempt.set_message(rerun.message());
+      attempt.set_details(rerun.details());
+      attempt.set_duration_s(rerun.duration_s());
+      attempt.set_by_framework(true);
+    }
+  }
+  if (result.attempts().empty() || result.outcome() != pb::Outcome::passed) return;
+  result.set_outcome(pb::Outcome::flaky);
+  result.set_message(result.attempts(0).message());
+  result.set_details(result.attempts(0).details());
+}
+
 void AddFailure(const GangRecord& gang, const TestRecord& test, const pb::Event& first,
                 pb::TestResult& result) {
   result.set_message(first.test_failed().message());
   result.set_details(first.test_failed().details());
   result.set_phase(first.test_failed().phase());
+  AddFurtherFailures(gang, first, result);
   if (test.outputs.contains(first.worker())) result.set_output(test.outputs.at(first.worker()));
   if (gang.start.ranks() < 2) return;
   for (const auto& [worker, failure] : test.failures)
@@ -81,6 +121,7 @@ pb::TestResult ResultOf(const std::string& id, const GangRecord& gang,
     const pb::Event* failure = test->FirstFailure();
     if (failure && result.outcome() == pb::Outcome::failed)
       AddFailure(gang, *test, *failure, result);
+    AddExtras(*test, result);
   }
   const auto red = std::ranges::find_if(judgements, [&](const Judgement& judgement) {
     return judgement.test == id && judgement.outcome != pb::Outcome::not_run;
@@ -102,14 +143,17 @@ pb::TestResult ResultOf(const std::string& id, const GangRecord& gang,
 }
 
 std::vector<Judgement> JudgementsOf(const pb::RunStarted& run, const pb::Entry& entry,
-                                    const GangRecord& gang, const WaiverIndex& waivers) {
-  std::vector<Judgement> judgements = JudgeGang(run, entry, gang);
+                                    const GangRecord& gang, const WaiverIndex& waivers,
+                                    const Focus& focus) {
+  const std::vector<Chain> chains = ChainsOf(gang, focus);
+  std::vector<Judgement> judgements = JudgeChains(run, entry, gang, chains);
   TolerateFindings(waivers, gang, judgements);
   // A signature stands for one death, and not for every one that may have followed from it.
   std::vector<Judgement> further;
   for (const Judgement& judgement : judgements) {
-    if (judgement.finding.waiver().kind() != pb::Waiver::signature) continue;
-    std::ranges::move(FurtherDeathsOf(run, entry, gang, judgement), std::back_inserter(further));
+    if (judgement.finding.waiver().kind() != pb::Waiver::signature || !judgement.chain) continue;
+    std::ranges::move(FurtherDeathsOf(run, entry, gang, judgement, chains.at(*judgement.chain)),
+                      std::back_inserter(further));
   }
   TolerateFindings(waivers, gang, further);
   std::ranges::move(further, std::back_inserter(judgements));
@@ -125,17 +169,22 @@ GangResults ResultsOf(const pb::RunStarted& run, const pb::Entry& entry, const G
                       const WaiverIndex& waivers) {
   GangResults results{.judgements = JudgementsOf(run, entry, gang, waivers)};
   std::vector<pb::TestName> names(gang.names.begin(), gang.names.end());
+  std::unordered_map<std::string, std::vector<Judgement>> about;  // All that bear on each test.
+  std::set<std::string> unnamed;
   for (const Judgement& judgement : results.judgements) {
-    if (judgement.outcome == pb::Outcome::not_run) continue;
-    if (!judgement.test.empty() &&
-        std::ranges::count(names, judgement.test, &pb::TestName::id) == 0) {
+    about[judgement.test].push_back(judgement);
+    for (const std::string& later : judgement.later_failures) about[later].push_back(judgement);
+    if (judgement.outcome != pb::Outcome::not_run && !judgement.test.empty() &&
+        !gang.names.Has(judgement.test) && unnamed.insert(judgement.test).second) {
       names.emplace_back().set_id(judgement.test);
     }
   }
+  const std::vector<Judgement> none;
   for (const pb::TestName& name : names) {
-    pb::TestResult& result =
-        results.tests.emplace_back(ResultOf(name.id(), gang, results.judgements));
-    TolerateTest(waivers, gang, results.judgements, result);
+    const auto own = about.find(name.id());
+    const std::vector<Judgement>& judgements = own == about.end() ? none : own->second;
+    pb::TestResult& result = results.tests.emplace_back(ResultOf(name.id(), gang, judgements));
+    TolerateTest(waivers, gang, judgements, result);
     AddNames(name, result);
   }
   AddWorkerEnds(entry, gang, results);
@@ -171,6 +220,15 @@ bool IsRetriable(const pb::Entry& entry, const GangRecord& gang, const pb::TestR
 
 bool HasFailed(const pb::TestResult& test) {
   return IsRed(test.outcome()) || IsRed(test.unwaived_outcome());
+}
+
+bool IsConfirmedBy(const GangRecord& gang, const std::string& id) {
+  return std::ranges::count(gang.start.confirms(), id) > 0;
+}
+
+bool CountsAsTry(const GangRecord& gang, const pb::TestResult& test) {
+  if (gang.start.provisional()) return !IsPass(test.outcome());
+  return gang.start.confirms().empty() || IsDeath(test.outcome()) || IsConfirmedBy(gang, test.id());
 }
 
 }  // namespace rankwatch

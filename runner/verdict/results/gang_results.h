@@ -16,6 +16,10 @@ struct GangResults {
   std::vector<Judgement> judgements;
   std::vector<pb::TestResult> tests;  // All that it collected; `not_run` where it has no result.
   std::vector<pb::Problem> problems;
+  // The plugin stood aside, and the command ran to its end. Its status, in a result of the whole
+  // entry, stands for the tests that have none.
+  bool judged_by_status = false;
+  bool ran_the_rest = false;  // Those tests are all that its job had left.
 };
 
 GangResults ResultsOf(const pb::RunStarted& run, const pb::Entry& entry, const GangRecord& gang,
@@ -24,7 +28,8 @@ GangResults ResultsOf(const pb::RunStarted& run, const pb::Entry& entry, const G
 // Those of JudgeGang and the further deaths of a waived crash, with their attempt, their round and
 // their waivers.
 std::vector<Judgement> JudgementsOf(const pb::RunStarted& run, const pb::Entry& entry,
-                                    const GangRecord& gang, const WaiverIndex& waivers);
+                                    const GangRecord& gang, const WaiverIndex& waivers,
+                                    const Focus& focus = {});
 
 // Of one test. Its names and its waiver are left to the caller.
 pb::TestResult ResultOf(const std::string& id, const GangRecord& gang,
@@ -39,6 +44,18 @@ std::string NoTestPhrase(const pb::Entry& entry, const std::vector<std::string>&
 pb::Problem ProblemOf(const std::string& entry, const std::string& summary);
 
 pb::Outcome::Value OutcomeOf(const pb::Excuse& excuse);
+
+// Whether the gang was to run only the first of the tests that it has collected.
+inline bool IsOneOfMany(const pb::Entry& entry, const GangRecord& gang) {
+  return entry.isolate() && gang.collected;
+}
+
+// Whether the gang runs the test again behind those that came before it.
+bool IsConfirmedBy(const GangRecord& gang, const std::string& id);
+
+// False for a pass that is still to be confirmed, and for a test that runs only to come before
+// another, unless it dies.
+bool CountsAsTry(const GangRecord& gang, const pb::TestResult& test);
 
 // Whether the test is red, and of a kind that can be run again by itself.
 bool IsRetriable(const pb::Entry& entry, const GangRecord& gang, const pb::TestResult& test);

@@ -7,6 +7,7 @@
 
 #include "runner/text/phrases.h"
 #include "runner/verdict/causes/place.h"
+#include "runner/verdict/gpu/gpu_errors.h"
 #include "runner/verdict/incidents/incident.h"
 #include "runner/verdict/results/tolerance.h"
 
@@ -52,7 +53,9 @@ LiveResults::News LiveResults::Read(const Verdict& verdict, const pb::Event& eve
   // A GPU's trouble may explain a failure, or be a warning under a test that passes.
   for (const TestChain* tests :
        {&event.gpu_event().whereabouts().tests(), &event.cuda_dump().whereabouts().tests()}) {
-    if (!tests->empty()) troubled_.emplace(event.gang(), tests->Get(0));
+    if (tests->empty()) continue;
+    troubled_.emplace(event.gang(), tests->Get(0));
+    lasting_troubles_[event.gang()].insert(tests->Get(0));
   }
   // So may the words of a failure, and a signature may then waive it.
   if (!event.test_failed().tests().empty() &&
@@ -62,7 +65,7 @@ LiveResults::News LiveResults::Read(const Verdict& verdict, const pb::Event& eve
   if (const auto diagnosis = event.has_ending() ? Diagnose(event.ending()) : std::nullopt) {
     const pb::Ending& ending = event.ending();
     const TestChain& tests = ending.process().whereabouts().tests();
-    troubled_.emplace(event.gang(), tests.empty() ? gang.TestAt(event.time_ns()) : tests[0]);
+    NoteDeath(event, tests.empty() ? gang.TestAt(event.time_ns()) : tests[0]);
     if (!EndsWorker(ending) && !IsFromOutside(ending) && !ending.has_parent_death() &&
         !tests.empty() && gang.start.round() == 0) {
       const std::string place = PlaceOf(ThreadOf(ending.process(), ending.tid()));
@@ -74,10 +77,7 @@ LiveResults::News LiveResults::Read(const Verdict& verdict, const pb::Event& eve
   } else if (event.test_finished().tests_size() == 1) {
     const std::string& id = event.test_finished().tests(0);
     if (!gang.IsSettled(*gang.Test(id))) return news;
-    std::vector<Judgement> judgements;
-    if (troubled_.contains({event.gang(), id}))
-      judgements =
-          JudgementsOf(verdict.Run(), verdict.EntryOf(gang), gang, verdict.WaiversInForce());
+    const std::vector<Judgement> judgements = Judge(verdict, event.gang(), id);
     tell(id, judgements);
     Tell(event.gang(), judgements, &id, news);
   } else if (event.has_gang_ended()) {
@@ -86,6 +86,40 @@ LiveResults::News LiveResults::Read(const Verdict& verdict, const pb::Event& eve
     Tell(event.gang(), results.judgements, nullptr, news);
   }
   return news;
+}
+
+void LiveResults::NoteDeath(const pb::Event& event, const std::string& test) {
+  troubled_.emplace(event.gang(), test);
+  const pb::Process& process = event.ending().process();
+  for (const int ancestor : process.ancestors()) {
+    const auto earlier = test_of_death_.find({event.gang(), event.worker(), ancestor});
+    if (earlier != test_of_death_.end())
+      earlier_deaths_[{event.gang(), test}].insert(earlier->second);
+  }
+  test_of_death_[{event.gang(), event.worker(), process.pid()}] = test;
+}
+
+// Looks only at the test, and at those whose trouble can reach it, so that each costs the same.
+std::vector<Judgement> LiveResults::Judge(const Verdict& verdict, int gang,
+                                          const std::string& test) {
+  const GangRecord& record = verdict.Gangs().at(gang);
+  std::set<std::string>& lasting = lasting_troubles_[gang];
+  // Any failure may have been a CUDA error that later tests feel.
+  if (!troubled_.contains({gang, test})) {
+    const pb::Event* failure = record.Test(test)->FirstFailure();
+    if (failure && !StickyCudaErrorIn(ReasonOf(failure->test_failed())).empty() && lasting.empty())
+      lasting.insert(test);
+    return {};
+  }
+  std::set<std::string> focus = lasting;
+  focus.insert({"", test});
+  focus.merge(earlier_deaths_[{gang, test}]);
+  std::vector<Judgement> judgements =
+      JudgementsOf(verdict.Run(), verdict.EntryOf(record), record, verdict.WaiversInForce(), focus);
+  for (const Judgement& judgement : judgements) {
+    if (judgement.finding.cause() == pb::Cause::gpu_fault) lasting.insert(judgement.test);
+  }
+  return judgements;
 }
 
 size_t LiveResults::Known() const {
@@ -112,7 +146,8 @@ void LiveResults::Tell(const pb::Entry& entry, const GangRecord& gang, pb::TestR
   const int attempt = gang.start.attempt();
   const int round = gang.start.round();
   const bool red = IsRed(test.outcome());
-  if (test.outcome() == pb::Outcome::not_run || (round > 0 && !red)) return;
+  if (test.outcome() == pb::Outcome::not_run || (round > 0 && !red) || !CountsAsTry(gang, test))
+    return;
   if (red && (attempt >= entry.retries() || !IsRetriable(entry, gang, test))) lasting_red_ = true;
   const TestKey key(test.entry(), test.id());
   const bool repeats = attempt + round > 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -33,6 +34,8 @@ class LiveResults {
 
  private:
   void ReadRunEvent(const Verdict& verdict, const pb::Event& event, News& news);
+  void NoteDeath(const pb::Event& event, const std::string& test);
+  std::vector<Judgement> Judge(const Verdict& verdict, int gang, const std::string& test);
   void Tell(const pb::Entry& entry, const GangRecord& gang, pb::TestResult test, News& news);
   // Those of one test, or of all.
   void Tell(int gang, const std::vector<Judgement>& judgements, const std::string* test,
@@ -46,6 +49,10 @@ class LiveResults {
   std::set<std::tuple<int, std::string, std::int64_t, int>> told_findings_;
   std::set<RepeatKey> told_keys_;
   std::set<std::pair<int, std::string>> troubled_;  // Tests that something happened in, by gang.
+  std::map<int, std::set<std::string>> lasting_troubles_;  // Tests with a GPU's fault, by gang.
+  std::map<std::tuple<int, int, int>, std::string> test_of_death_;  // By gang, worker and pid.
+  // By gang and test: the tests in which an ancestor of one of its dead processes died.
+  std::map<std::pair<int, std::string>, std::set<std::string>> earlier_deaths_;
   std::optional<size_t> rounds_;
   size_t planned_rounds_ = 0;
   bool lasting_red_ = false;

@@ -45,7 +45,7 @@ bool AccountsFor(const Judgement& judgement, const pb::Event& failure) {
 const pb::Event* FailureOfItsOwn(const GangRecord& gang, const std::string& id,
                                  const std::vector<const Judgement*>& tolerated) {
   std::vector<const pb::Event*> failures;
-  for (const pb::Event& event : gang.evidence) {
+  for (const pb::Event& event : gang.EvidenceOf(id)) {
     const TestChain& tests = event.test_failed().tests();
     const auto accounts = [&](const Judgement* one) { return AccountsFor(*one, event); };
     if (!tests.empty() && tests[0] == id && std::ranges::none_of(tolerated, accounts))

@@ -55,7 +55,10 @@ void Verdict::AddToRun(const pb::Event& event) {
 
 void Verdict::AddToGang(pb::Event event) {
   const int id = event.gang();
-  if (!gangs_.contains(id)) gangs_of_attempt_.insert(id);
+  if (!gangs_.contains(id)) {
+    gangs_of_attempt_.insert(id);
+    gangs_[id].resumption = resumptions_;
+  }
   GangRecord& gang = gangs_[id];
   results_.erase(id);
   const bool may_move_cut = event.worker() == 0 || event.has_worker_started() ||
@@ -87,6 +90,7 @@ void Verdict::Start(const pb::Event& event) {
     gang.cut_at = gang.cut_at.value_or(latest_);
   }
   gangs_of_attempt_.clear();
+  if (!gangs_.empty()) ++resumptions_;
   finishes_ = 0;
   interruption_.reset();
   silences_.clear();

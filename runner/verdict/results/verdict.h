@@ -58,7 +58,11 @@ class Verdict {
   void ForgetResults();
   void FinishRound(const pb::RoundFinished& round);
   const std::set<int>& GangsOf(const pb::Entry& entry) const;
-  void AddEntry(const pb::Entry& entry, pb::Report& report) const;
+  // `losses` get the tests that something red has kept from running.
+  void AddEntry(const pb::Entry& entry, pb::Report& report, std::vector<pb::Problem>& losses) const;
+  void AddCoverage(const pb::Entry& entry, EntryResults& results) const;
+  std::string WhatIsLost(const pb::Entry& entry, const EntryResults& results) const;
+  bool IsMadeUpFor(int gang) const;
   std::vector<pb::Problem> AddUnstarted(const pb::Entry& entry, EntryResults& results) const;
   int AddUnfound(const pb::Entry& entry, EntryResults& results) const;
   std::string DeathAtStartUp(const pb::Entry& entry, const EntryResults& results) const;
@@ -72,6 +76,7 @@ class Verdict {
   std::int64_t started_ = 0;
   std::int64_t latest_ = 0;
   int finishes_ = 0;
+  int resumptions_ = 0;
   std::vector<std::string> damage_;
   std::map<int, GangRecord> gangs_;
   std::map<int, int> gang_ends_;

@@ -8,6 +8,7 @@
 #include "runner/verdict/gpu/gpu_evidence.h"
 #include "runner/verdict/results/failure_rates.h"
 #include "runner/verdict/results/interruption.h"
+#include "runner/verdict/results/tolerance.h"
 #include "runner/verdict/results/verdict.h"
 
 namespace rankwatch {
@@ -48,7 +49,8 @@ pb::Report Verdict::Report() const {
   *report.mutable_labels() = run_.plan().labels();
   report.mutable_nodes()->Add(nodes_.begin(), nodes_.end());
   *report.mutable_waivers() = WaiversOfPlatform(run_.plan(), nodes_);
-  for (const pb::Entry& entry : run_.plan().entries()) AddEntry(entry, report);
+  std::vector<pb::Problem> losses;
+  for (const pb::Entry& entry : run_.plan().entries()) AddEntry(entry, report, losses);
   AddLibraries(gangs_, report);
   AddWitnesses(report);
   AddInterruptions(report);
@@ -74,8 +76,9 @@ pb::Report Verdict::Report() const {
   } else if (report.problems().empty() && !any_ran && !HasRed(report) && !nothing_left) {
     problem(run_.plan().filters().empty() ? "no test ran" : "no test ran: --filter selects none");
   }
+  report.set_exit_status(!report.problems().empty() ? 3 : static_cast<int>(HasRed(report)));
+  report.mutable_problems()->Add(losses.begin(), losses.end());
   report.set_complete(report.problems().empty());
-  report.set_exit_status(!report.complete() ? 3 : static_cast<int>(HasRed(report)));
   return report;
 }
 
@@ -85,16 +88,19 @@ const std::set<int>& Verdict::GangsOf(const pb::Entry& entry) const {
   return found == gangs_of_entry_.end() ? kNone : found->second;
 }
 
-void Verdict::AddEntry(const pb::Entry& entry, pb::Report& report) const {
+void Verdict::AddEntry(const pb::Entry& entry, pb::Report& report,
+                       std::vector<pb::Problem>& losses) const {
   EntryResults results(report);
   std::vector<pb::Problem> problems;
   for (const int gang : GangsOf(entry)) {
     results.Add(gangs_.at(gang), ResultsOfGang(gang));
-    if (problems.empty()) problems = ResultsOfGang(gang).problems;
+    if (problems.empty() && !IsMadeUpFor(gang)) problems = ResultsOfGang(gang).problems;
   }
+  results.DropUnheard();
   for (pb::Problem& problem : AddUnstarted(entry, results)) problems.push_back(std::move(problem));
   const bool undisturbed =
       Finished() && !interruption_ && silences_.empty() && !halted_ && damage_.empty();
+  if (undisturbed) AddCoverage(entry, results);
   std::string missing = undisturbed && !results.HasRed() ? WhatIsMissing(entry, results) : "";
   if (const int unfound = AddUnfound(entry, results);
       unfound > 0 && undisturbed && !results.HasRed() && !HasUnknownTests(entry))
@@ -105,6 +111,11 @@ void Verdict::AddEntry(const pb::Entry& entry, pb::Report& report) const {
   if (run_.plan().has_stress()) AddRates(entry, report);
 
   const pb::Waiver* waiver = WaiversInForce().OfEntry(entry.name());
+  if (const std::string lost = undisturbed && problems.empty() && !waiver && results.HasRed()
+                                   ? WhatIsLost(entry, results)
+                                   : "";
+      !lost.empty())
+    losses.push_back(ProblemOf(entry.name(), lost));
   if (!waiver) return report.mutable_problems()->Add(problems.begin(), problems.end());
   for (const pb::Problem& problem : problems)
     report.add_notes(fmt::format("{}, which is waived: {}", entry.name(), problem.summary()));
@@ -113,6 +124,24 @@ void Verdict::AddEntry(const pb::Entry& entry, pb::Report& report) const {
   excuse.set_kind(pb::Excuse::refused);
   excuse.set_reason(problems[0].summary());
   results.AddWhole(ExcusedEntry(entry.name(), excuse, WaiversInForce()));
+}
+
+void Verdict::AddCoverage(const pb::Entry& entry, EntryResults& results) const {
+  std::map<std::string, const pb::CoverageCheck*> last;  // By session.
+  for (const int gang : GangsOf(entry)) {
+    for (const auto& [number, worker] : gangs_.at(gang).workers) {
+      for (const pb::CoverageCheck& check : worker.coverage) {
+        const pb::CoverageCheck*& latest = last[check.session()];
+        if (!latest || check.turn() >= latest->turn()) latest = &check;
+      }
+    }
+  }
+  for (const auto& [session, check] : last) {
+    if (check->shortfall().empty()) continue;
+    pb::TestResult whole = WholeEntry(entry.name(), pb::Outcome::failed, check->shortfall());
+    if (const pb::Waiver* waiver = WaiversInForce().OfEntry(entry.name())) Waive(*waiver, whole);
+    return results.MergeWhole(std::move(whole));
+  }
 }
 
 void Verdict::AddRates(const pb::Entry& entry, pb::Report& report) const {
@@ -155,6 +184,11 @@ void Verdict::AddWitnesses(pb::Report& report) const {
     for (const auto& [number, worker] : gang.workers) {
       report.set_witness(std::max(report.witness(), worker.start.tier()));
       notes.insert(worker.start.missing().begin(), worker.start.missing().end());
+      if (!worker.stood_aside) continue;
+      notes.insert(fmt::format(
+          "rankwatch's pytest plugin stood aside in {}: {}. From there on the command was watched "
+          "as a whole, with no result, time limit, waiver or retry for single tests.",
+          gang.start.entry(), *worker.stood_aside));
     }
   }
   report.mutable_notes()->Add(notes.begin(), notes.end());

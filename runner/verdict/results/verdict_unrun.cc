@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "runner/framework/framework.h"
 #include "runner/verdict/results/verdict.h"
@@ -13,7 +14,7 @@ bool Verdict::HasUnknownTests(const pb::Entry& entry) const {
   std::set<int> known;
   for (const int id : GangsOf(entry)) {
     const GangRecord& gang = gangs_.at(id);
-    if (gang.collected || !gang.names.empty()) known.insert(gang.start.job());
+    if (gang.collected || !gang.names.empty() || gang.StoodAside()) known.insert(gang.start.job());
   }
   return !GangsOf(entry).empty() && std::ssize(known) < std::max(1, entry.jobs());
 }
@@ -49,6 +50,37 @@ std::string Verdict::WhatIsMissing(const pb::Entry& entry, const EntryResults& r
   const bool narrowed = entry.shard().count() > 1 || !run_.plan().filters().empty();
   return narrowed && (nearest.empty() || entry.origin().empty()) ? ""
                                                                  : NoTestPhrase(entry, nearest);
+}
+
+// What the framework itself chose not to run, as under -x, is not lost.
+std::string Verdict::WhatIsLost(const pb::Entry& entry, const EntryResults& results) const {
+  const int red = results.Count(pb::Outcome::failed) + results.Count(pb::Outcome::crashed) +
+                  results.Count(pb::Outcome::timed_out);
+  std::map<int, const GangRecord*> last;  // By job.
+  for (const int id : GangsOf(entry)) {
+    const GangRecord& gang = gangs_.at(id);
+    if (gang.max_failures > 0 && red >= gang.max_failures) return "";
+    if (gang.start.attempt() == 0) last[gang.start.job()] = &gang;
+  }
+  if (std::ranges::all_of(std::views::values(last), &GangRecord::EndedInOrder)) return "";
+  if (const int not_run = results.Count(pb::Outcome::not_run); not_run > 0)
+    return fmt::format("{} of its tests never ran, since no worker got as far as them", not_run);
+  return HasUnknownTests(entry)
+             ? "its tests never ran, since no worker got as far as collecting them"
+             : "";
+}
+
+// Whether a resumed run has launched the gang's job again, for the tests that it left with no
+// result.
+bool Verdict::IsMadeUpFor(int gang) const {
+  const GangRecord& earlier = gangs_.at(gang);
+  if (gangs_of_attempt_.contains(gang) || ResultsOfGang(gang).problems.empty()) return false;
+  const std::set<int>& gangs = gangs_of_entry_.at(earlier.start.entry());
+  return std::any_of(gangs.upper_bound(gang), gangs.end(), [&](int id) {
+    const GangRecord& later = gangs_.at(id);
+    return later.resumption > earlier.resumption && later.start.job() == earlier.start.job() &&
+           later.start.attempt() == 0;
+  });
 }
 
 int Verdict::AddUnfound(const pb::Entry& entry, EntryResults& results) const {

@@ -69,11 +69,15 @@ void AddWorkerEnd(const pb::Entry& entry, const GangRecord& gang, int number, bo
   if (end.has_error()) return problem(end.error());
   if (end.torn_down() || worker.start.wireup() || MayBeDoingOfCut(gang, worker)) return;
   if (DeathExplainsEnd(gang, number, results)) return;
-  if (any_failed && IsStatusOfFailure(entry, gang, number)) return;
+  results.judged_by_status =
+      results.judged_by_status || (worker.stood_aside && end.has_exit_code());
+  // Tests that nobody has heard of may have failed too.
+  if (any_failed && !worker.stood_aside && IsStatusOfFailure(entry, gang, number)) return;
   const std::string how = end.has_exit_code()
                               ? fmt::format("exited with status {}", end.exit_code())
                               : "died of " + end.fatal_signal();
   const Framework::Exit meaning = FrameworkOf(entry).explain_exit(end.exit_code());
+  if (meaning != Framework::Exit::kOther) results.judged_by_status = false;
   if (meaning == Framework::Exit::kNoTests && worker.heard) return;
   if (meaning == Framework::Exit::kRefusal && results.tests.empty())
     return problem(RefusalPhrase(entry, worker));
@@ -83,14 +87,19 @@ void AddWorkerEnd(const pb::Entry& entry, const GangRecord& gang, int number, bo
   }
   const bool told = !results.tests.empty() && results.tests.back().id() == entry.name();
   if ((end.has_exit_code() && end.exit_code() == 0) || told) return;
+  // Coverage is judged over all launches.
+  if (!worker.coverage.empty() && !worker.coverage.back().shortfall().empty() &&
+      end.exit_code() == 1 && worker.session_status == 1)
+    return;
   // One test alone cannot meet a check of the whole session.
   if (gang.start.attempt() > 0 && end.has_exit_code() && end.exit_code() == worker.session_status)
     return;
   // A coverage threshold, LeakSanitizer or a failed SetUpTestSuite.
   const std::string message = "the command " + how +
-                              (gang.has_gaps ? ", which no intact record explains"
-                               : any_failed  ? ", which its failed tests do not explain"
-                                             : " although no test failed");
+                              (worker.stood_aside ? ""
+                               : gang.has_gaps    ? ", which no intact record explains"
+                               : any_failed       ? ", which its failed tests do not explain"
+                                                  : " although no test failed");
   results.tests.emplace_back(WholeEntry(entry.name(), pb::Outcome::failed, message))
       .set_details(end.last_output());
 }
@@ -106,6 +115,11 @@ void AddWorkerEnds(const pb::Entry& entry, const GangRecord& gang, GangResults& 
     if (worker.end && results.problems.empty())
       AddWorkerEnd(entry, gang, number, any_failed, results);
   }
+  results.ran_the_rest =
+      results.judged_by_status && gang.start.attempt() == 0 && !IsOneOfMany(entry, gang);
+  const bool told = !results.tests.empty() && results.tests.back().id() == entry.name();
+  if (results.judged_by_status && !any_failed && !told)
+    results.tests.push_back(WholeEntry(entry.name(), pb::Outcome::passed, ""));
 }
 
 }  // namespace rankwatch

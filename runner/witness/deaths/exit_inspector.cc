@@ -10,6 +10,7 @@
 #include "runner/stack/frames.h"
 #include "runner/text/phrases.h"
 #include "runner/witness/deaths/signal_record.h"
+#include "runner/witness/model/cleanup_helpers.h"
 
 namespace rankwatch {
 namespace {
@@ -25,13 +26,27 @@ bool MayBeLibraryExit(const pb::Ending& ending) {
 }
 
 // A handler that cleans up and then ends the process is acting on another's signal.
-void AddHandledSignal(const TrackedProcess& process, const ReceivedSignal* first,
+void AddHandledSignal(const TrackedProcess& process, const ReceivedSignal* first, Nanos now,
                       pb::Ending& ending) {
+  const ReceivedSignal* handled = nullptr;
+  const std::shared_ptr<Session> session = process.EnclosingSession();
+  const auto is_fresh_interrupt = [&](const ReceivedSignal& signal) {
+    return IsInterrupt(signal.number) && signal.test == (session ? session->test : "");
+  };
+  const auto is_own = [](const ReceivedSignal& signal) {
+    return signal.facts.sender().relation() == pb::Sender::SELF;
+  };
   for (const ReceivedSignal& signal : process.received) {
     const bool from_another = signal.facts.sender().relation() > pb::Sender::SELF ||
                               (signal.number == SIGINT && !signal.facts.has_sender());
-    if (&signal != first && from_another) *ending.mutable_handled_signal() = signal.facts;
+    const bool interrupts_itself = !first && signal.number == SIGINT && is_own(signal) &&
+                                   is_fresh_interrupt(signal) && (!handled || is_own(*handled));
+    if (&signal != first && (from_another || interrupts_itself)) handled = &signal;
   }
+  if (!handled) return;
+  *ending.mutable_handled_signal() = handled->facts;
+  if (!ending.has_signal() && is_fresh_interrupt(*handled))
+    ending.set_handled_signal_age_s(ToSeconds(now - handled->last_time));
   if (ending.signal().sender().relation() == pb::Sender::SELF &&
       ending.handled_signal().name() == ending.signal().name()) {
     ending.mutable_signal()->set_origin(pb::Signal::PROCESS);
@@ -63,7 +78,9 @@ void AddParentDeath(const TrackedProcess& process, const Tracer& tracer, Nanos n
 
 void AddDump(const FaulthandlerDump& dump, pb::Ending& ending) {
   std::vector<pb::Thread> threads = dump.threads;
-  if (dump.current && ending.process().threads().empty())
+  // A Python with no GIL does not say which thread it shows.
+  if (dump.current &&
+      (ending.process().threads().empty() || threads[*dump.current].thread_pointer() == 0))
     threads[*dump.current].set_tid(ending.tid());
   AddPythonStacks(threads, *ending.mutable_process());
 }
@@ -76,7 +93,9 @@ bool IsDeath(const pb::Ending& ending) {
   const bool cleaned_up =
       where.role() != pb::Whereabouts::TEST_PROCESS &&
       (signal.sender().relation() == pb::Sender::ANCESTOR || signal.name() == "SIGPIPE");
-  return !cleaned_up && (ending.has_signal() || where.in_session());
+  const bool gave_up = ending.has_handled_signal_age_s() && ending.exit_code() != 0 &&
+                       ending.handled_signal().sender().relation() > pb::Sender::ANCESTOR;
+  return !cleaned_up && (ending.has_signal() || where.in_session() || gave_up);
 }
 
 pid_t ExitingThread(const std::vector<pid_t>& held, WaitStatus status) {
@@ -108,7 +127,7 @@ pb::Ending ExitInspector::Examine(TrackedProcess& process, WaitStatus status,
     ending.mutable_signal()->set_time_ns(now);
     if (status.FatalSignal() == SIGKILL) AddSigkill(process, ending);
   }
-  AddHandledSignal(process, first, ending);
+  AddHandledSignal(process, first, now, ending);
   AddParentDeath(process, parts_.tracer, now, ending);
   const pb::Sender& sender = ending.signal().sender();
   if (sender.relation() == pb::Sender::SELF && sender.tid() != 0) ending.set_tid(sender.tid());
@@ -210,7 +229,8 @@ void ExitInspector::AddSurvivors(const TrackedProcess& process, pb::Ending& endi
   if (where.role() == pb::Whereabouts::DESCENDANT) return;
   WaitReader waits(parts_.tree);
   for (const ProcessRef& other : parts_.tree.All()) {
-    if (other->examined || !other->DescendsFrom(process.pid)) continue;
+    if (other->examined || !other->DescendsFrom(process.pid) || IsCleanupHelper(other->pid))
+      continue;
     // When the framework's own time limit ends a test, one of these may be what it waited for.
     *ending.add_survivors() = where.passed_limit_s() > 0
                                   ? parts_.snapshotter.Snapshot(*other, {}, waits)

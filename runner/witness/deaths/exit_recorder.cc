@@ -11,6 +11,25 @@
 #include "runner/witness/model/temporary_folder.h"
 
 namespace rankwatch {
+namespace {
+
+// Libraries give up with raise(SIGINT). By the time that the process exits, that stack is gone.
+void AddStacksOfOwnInterrupt(TrackedProcess& process, ProcessSnapshotter& snapshotter) {
+  constexpr int kMostWithStacks = 16;
+  pb::Signal& signal = process.received.back().facts;
+  if (process.received.back().number != SIGINT || signal.sender().relation() != pb::Sender::SELF ||
+      process.sessions.empty() || ++process.own_interrupts > kMostWithStacks)
+    return;
+  pb::Sender& sender = *signal.mutable_sender();
+  // Another thread that sent it has gone on since.
+  if (sender.tid() != 0 && sender.tid() != signal.tid()) return;
+  const pb::Process snapshot = snapshotter.Snapshot(process, {.only_thread = signal.tid()});
+  if (snapshot.threads().empty()) return;
+  *sender.mutable_native_stack() = snapshot.threads(0).native_stack();
+  *sender.mutable_python_stack() = snapshot.threads(0).python_stack();
+}
+
+}  // namespace
 
 void ExitRecorder::OnSignal(TrackedProcess& process, pid_t tid, const siginfo_t& info) {
   const DefaultAction action = DefaultActionOf(info.si_signo);
@@ -22,7 +41,9 @@ void ExitRecorder::OnSignal(TrackedProcess& process, pid_t tid, const siginfo_t&
   if (status.Ignores(info.si_signo)) return;
   const ReceivedSignal* signal =
       RememberSignal(process, tid, info, parts_.tree, parts_.agent_link.Now());
-  if (!signal || status.Catches(info.si_signo) || process.prepared) return;
+  if (signal && status.Catches(info.si_signo))
+    return AddStacksOfOwnInterrupt(process, parts_.snapshotter);
+  if (!signal || process.prepared) return;
   // Not at the exit stop: before Linux 5.16 a thread that dumps core gets there after all the
   // others.
   process.prepared = inspector_.Examine(process, WaitStatus(info.si_signo), signal);

@@ -1,12 +1,16 @@
 #include "runner/witness/deaths/seccomp_handler.h"
 
+#include <fmt/ranges.h>
+#include <re2/re2.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <climits>
 #include <utility>
 
 #include "runner/os/signals.h"
 #include "runner/witness/deaths/signal_record.h"
+#include "runner/witness/model/pid_namespace.h"
 
 namespace rankwatch {
 namespace {
@@ -16,14 +20,40 @@ pid_t ProcessIdOf(pid_t tid) { return ReadStatus(tid).value_or(ProcStatus{}).pro
 // Programs talk to each other in signals that they catch, and should not be slowed for it.
 bool MayEnd(const TrackedProcess& target, int signal) {
   const ProcStatus status = ReadStatus(target.pid).value_or(ProcStatus{});
-  return !status.Ignores(signal) && (!status.Catches(signal) || signal == SIGTERM ||
-                                     DefaultActionOf(signal) == DefaultAction::kDumpCore);
+  return !status.Ignores(signal) &&
+         (!status.Catches(signal) || signal == SIGTERM || signal == SIGINT || signal == SIGHUP ||
+          DefaultActionOf(signal) == DefaultAction::kDumpCore);
+}
+
+// The process on whose behalf `caller` sends a signal: whoever ran `kill`, `pkill` or their like,
+// through whatever shell. Any other caller acts for itself.
+pid_t PrincipalOf(const TrackedProcess& caller, const TrackedProcess& target) {
+  static const LazyRE2 kTool = {
+      R"((?s)(\S*/)?((ba|da|z)?sh -c \s*(\S*/)?)?(p?kill|killall|fuser)( .*)?)"};
+  static const LazyRE2 kRelay = {R"((?s)(\S*/)?((ba|da|z)?sh|xargs|sudo)( .*)?)"};
+  const auto runs = [](const TrackedProcess& process, const RE2& command) {
+    return RE2::FullMatch(fmt::format("{}", fmt::join(ReadWords(process.pid, "cmdline"), " ")),
+                          command);
+  };
+  if (target.DescendsFrom(caller.pid) || !caller.parent || !runs(caller, *kTool)) return caller.pid;
+  const TrackedProcess* principal = caller.parent.get();
+  while (principal->parent && !target.DescendsFrom(principal->pid) && runs(*principal, *kRelay))
+    principal = principal->parent.get();
+  return target.DescendsFrom(principal->pid) ? principal->pid : caller.pid;
 }
 
 }  // namespace
 
 void SeccompHandler::Collect() {
-  if (const std::optional<SignalFilter::Call> call = filter_.Take()) held_.push_back({*call});
+  std::optional<SignalFilter::Call> call = filter_.Take();
+  if (!call) return;
+  if (call->has_callers_number && call->target != 0 && call->target != -1 &&
+      call->target != INT_MIN) {
+    const pid_t number = PidSeenBy(call->tid, std::abs(call->target), tree_);
+    constexpr pid_t kNobody = INT_MAX;
+    call->target = (call->target < 0 ? -1 : 1) * (number != 0 ? number : kNobody);
+  }
+  held_.push_back({*call});
 }
 
 void SeccompHandler::Dispatch() {
@@ -62,14 +92,20 @@ void SeccompHandler::NoteSignal(const SignalFilter::Call& call) {
   sender.set_tid(call.tid);
   ReadCommand(call.tid, *sender.mutable_command());
 
+  const ProcessRef caller = tracer_.ProcessOf(call.tid);
+  const auto principal = [&](const TrackedProcess& target) {
+    // Nobody stops a server with SIGSEGV.
+    const bool stops =
+        DefaultActionOf(call.signal) == DefaultAction::kTerminate || call.signal == SIGQUIT;
+    return stops && caller && caller.get() != &target ? PrincipalOf(*caller, target) : sender.pid();
+  };
   // A process that signals itself still stands in this call when it is examined, and an ancestor
   // that ends a mere descendant is cleaning up.
   const auto needs_stacks = [&](const ProcessRef& target) {
-    const bool cleans_up = target->DescendsFrom(sender.pid()) &&
+    const bool cleans_up = target->DescendsFrom(principal(*target)) &&
                            target->Whereabouts().role() != pb::Whereabouts::TEST_PROCESS;
     return target->pid != sender.pid() && !cleans_up && MayEnd(*target, call.signal);
   };
-  const ProcessRef caller = tracer_.ProcessOf(call.tid);
   if (senders_.contains(call.tid)) {
     sender = senders_.at(call.tid);
   } else if (caller && std::ranges::any_of(targets, needs_stacks)) {
@@ -81,7 +117,7 @@ void SeccompHandler::NoteSignal(const SignalFilter::Call& call) {
     senders_[call.tid] = sender;
   }
   for (const ProcessRef& target : targets) {
-    const pb::Sender::Relation relation = RelationOf(sender.pid(), *target, tree_);
+    const pb::Sender::Relation relation = RelationOf(principal(*target), *target, tree_);
     // Only a process of the tree has the filter, whether or not it is traced.
     sender.set_relation(std::min(relation, pb::Sender::RELATIVE));
     // The first SIGKILL is the one that kills.

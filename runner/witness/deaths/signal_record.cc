@@ -9,6 +9,7 @@
 #include "runner/os/process/launcher.h"
 #include "runner/os/signals.h"
 #include "runner/text/utf8.h"
+#include "runner/witness/model/pid_namespace.h"
 #include "runner/witness/snapshot/process_snapshotter.h"
 #include "runner/witness/unwind/unwinder.h"
 
@@ -21,12 +22,15 @@ bool IsFault(const siginfo_t& info) {
                               signal == SIGFPE || signal == SIGTRAP);
 }
 
-void AddOrigin(pb::Signal& signal, TrackedProcess& process, const siginfo_t& info,
+void AddOrigin(pb::Signal& signal, TrackedProcess& process, siginfo_t info,
                const ProcessTree& tree) {
+  if (info.si_code <= 0) info.si_pid = PidSeenBy(signal.tid(), info.si_pid, tree);
   signal.set_origin(OriginOf(info, process.pid));
   if (IsFault(info)) return signal.set_address(reinterpret_cast<std::uint64_t>(info.si_addr));
   const auto sent = process.sent.extract(info.si_signo);
-  const bool noted = sent && sent.mapped().sender.pid() == info.si_pid;
+  // A sender outside the receiver's pid namespace has no number in it.
+  const bool unnamed = info.si_pid == 0 && info.si_code <= 0;
+  const bool noted = sent && (unnamed || sent.mapped().sender.pid() == info.si_pid);
   if (noted) signal.set_origin(pb::Signal::PROCESS);
   if (signal.origin() == pb::Signal::KERNEL) return;
   pb::Sender& sender = *signal.mutable_sender();
@@ -56,6 +60,13 @@ bool SamePlace(const ReceivedSignal& one, const ReceivedSignal& other) {
 bool IsLooping(const ReceivedSignal& signal, Nanos now) {
   constexpr int kManyRepeats = 1000;
   return signal.repeats > kManyRepeats && now - signal.last_time < kSecond;
+}
+
+bool IsRaisedAgain(const ReceivedSignal& fault, const ReceivedSignal& fatal) {
+  return fault.facts.origin() == pb::Signal::FAULT && fatal.number == fault.number &&
+         fatal.facts.tid() == fault.facts.tid() &&
+         fatal.facts.sender().relation() == pb::Sender::SELF &&
+         fatal.last_time - fault.last_time < 10 * kSecond;
 }
 
 void AddFileFacts(pb::Mapping& mapping, pid_t tid) {
@@ -88,6 +99,8 @@ const ReceivedSignal* RememberSignal(TrackedProcess& process, pid_t tid, const s
   signal.facts.set_time_ns(now);
   signal.facts.set_tid(tid);
   AddOrigin(signal.facts, process, info, tree);
+  if (const auto session = process.EnclosingSession(); session && IsInterrupt(signal.number))
+    signal.test = session->test;
 
   // A thread that is back at the same place has left the earlier handler. But a fault there may
   // simply have come again, or have been raised again by its handler.
@@ -121,6 +134,11 @@ const ReceivedSignal* FirstUnfinishedSignal(const TrackedProcess& process,
     if (tracer.Hold(process, tid).empty()) continue;
     const std::optional<Registers> registers = Registers::OfThread(tid);
     if (!registers) continue;
+    // The memory of a process that is not dumpable cannot be read, and so neither can its stack.
+    if (!ReadValue<char>(tid, registers->StackPointer())) {
+      if (fatal && IsRaisedAgain(signal, *fatal)) return &signal;
+      continue;
+    }
     if (!unwinder) unwinder.emplace(tid);
     const std::vector<Unwinder::Step> steps = unwinder->Unwind(*registers);
     const bool under_handler = std::any_of(steps.begin() + 1, steps.end(), [&](const auto& step) {

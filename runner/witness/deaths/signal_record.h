@@ -14,6 +14,9 @@
 
 namespace rankwatch {
 
+// Whether it is a signal that programs commonly catch in order to give up.
+constexpr bool IsInterrupt(int signal) { return signal == SIGINT || signal == SIGHUP; }
+
 // For a thread in its signal stop. Null if the thread has been killed meanwhile.
 const ReceivedSignal* RememberSignal(TrackedProcess& process, pid_t tid, const siginfo_t& info,
                                      const ProcessTree& tree, Nanos now);

@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "runner/stack/frames.h"
+#include "runner/witness/model/cleanup_helpers.h"
 
 namespace rankwatch {
 namespace {
@@ -34,6 +35,7 @@ void TreeSnapshotter::Look(pb::Look::Reason reason, const TrackedProcess& speake
                                         .keep_stopped = last};
     pb::Process& snapshot = *look.add_processes();
     snapshot = parts_.snapshotter.Snapshot(*process, wish, waits);
+    parts_.agent_link.Transmit();
     if (last && LacksPythonStacks(snapshot)) without_python_stacks_.push_back(process);
     if (quick) continue;
     if (auto fault = inspector_.UnfinishedFault(*process)) {
@@ -52,11 +54,14 @@ std::vector<ProcessRef> TreeSnapshotter::StopForPythonDumps() {
   constexpr size_t kMostDumps = 32;
   std::vector<ProcessRef> wanted = std::exchange(without_python_stacks_, {});
   std::erase_if(wanted, [](const ProcessRef& process) {
-    return !ReadStatus(process->pid).value_or(ProcStatus{}).Catches(SIGABRT);
+    return !ReadStatus(process->pid).value_or(ProcStatus{}).Catches(SIGABRT) ||
+           IsCleanupHelper(process->pid);
   });
   if (wanted.empty()) return wanted;
   wanted.resize(std::min(wanted.size(), kMostDumps));
-  for (const ProcessRef& process : parts_.tree.All()) kill(process->pid, SIGSTOP);
+  for (const ProcessRef& process : parts_.tree.All()) {
+    if (!IsCleanupHelper(process->pid)) kill(process->pid, SIGSTOP);
+  }
   return wanted;
 }
 
@@ -82,7 +87,9 @@ void TreeSnapshotter::RecordLeaks(bool left_running) {
   pb::Leak& leak = *event.mutable_leak();
   leak.set_left_running(left_running);
   for (const ProcessRef& process : parts_.tree.All()) {
-    if (process->examined || leak.processes_size() == kMostSnapshots) continue;
+    if (process->examined || leak.processes_size() == kMostSnapshots ||
+        IsCleanupHelper(process->pid))
+      continue;
     *leak.add_processes() = parts_.snapshotter.Sketch(*process);
     *leak.mutable_processes()->rbegin()->mutable_whereabouts() = process->born_in;
   }

@@ -26,9 +26,34 @@ class AgentLink {
     Send(notice);
   }
 
+  // Sends what the agent has room for, and never waits. A witness that has nothing to say shows so
+  // once a second that it is not stalled. False when the agent is gone.
+  bool Transmit() {
+    if (channel_.Descriptor() < 0) return true;
+    if (MonotonicNow() >= next_heartbeat_ && channel_.Backlog() == 0) {
+      channel_.Queue("");
+      next_heartbeat_ = MonotonicNow() + kSecond;
+    }
+    const size_t backlog = channel_.Backlog();
+    const bool connected = channel_.FlushSome();
+    if (backlog == 0 || channel_.Backlog() < backlog) last_taken_ = MonotonicNow();
+    return connected;
+  }
+
+  // Whether so much waits for the agent that the worker's output is to wait too.
+  bool IsCongested() const { return channel_.Backlog() > kMostBacklog; }
+  // Whether, besides, the agent takes nothing. The worker may then be unable to go on.
+  bool IsBlocked() const {
+    return IsCongested() && MonotonicNow() - last_taken_ > 100 * kMillisecond;
+  }
+
  private:
+  static constexpr size_t kMostBacklog = 16 * 1024UL * 1024;
+
   Channel& channel_;
   Nanos clock_offset_;
+  Nanos next_heartbeat_ = MonotonicNow() + kSecond;
+  Nanos last_taken_ = 0;
 };
 
 }  // namespace rankwatch

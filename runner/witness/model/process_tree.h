@@ -27,6 +27,7 @@ struct ReceivedSignal {
   Registers registers;
   int repeats = 0;  // Of the same fault, in quick succession.
   Nanos last_time = 0;
+  std::string test;  // The innermost that ran then. Only for a SIGINT or SIGHUP.
 };
 
 // A signal that the filter saw on its way to a process.
@@ -46,6 +47,8 @@ class MemoryHistory {
   double least_step_s_ = 0;
 };
 
+using FileId = std::pair<dev_t, ino_t>;
+
 struct TrackedProcess {
   pid_t pid = 0;
   std::shared_ptr<TrackedProcess> parent;  // By birth; kept after it has ended.
@@ -59,11 +62,14 @@ struct TrackedProcess {
   bool killed = false;    // It ended by a signal.
   int stop_signal = 0;
   int parent_death_signal = 0;
-  Nanos orphaned = 0;  // When `parent_tid` ended, if `parent_death_signal` was set by then.
+  int own_interrupts = 0;  // The SIGINTs that it has sent itself and caught.
+  Nanos orphaned = 0;      // When `parent_tid` ended, if `parent_death_signal` was set by then.
   std::vector<std::shared_ptr<Session>> sessions;  // Innermost last.
   std::vector<ReceivedSignal> received;            // Oldest first.
   std::map<int, SentSignal> sent;                  // The latest of each signal.
   MemoryHistory memory;
+  // The sizes that the files of its stdout and stderr had when it executed a program.
+  std::map<FileId, std::uint64_t> output_starts;
   std::optional<pb::Ending> prepared;    // Taken as a fatal signal was about to be delivered.
   std::filesystem::path core_directory;  // Set if it may then dump a core that is to be kept.
 

@@ -51,6 +51,8 @@ struct Session {
   pb::Phase::Value phase = pb::Phase::startup;
   bool in_test = false;
   Nanos test_started = 0;
+  Nanos limit_started = 0;    // The same moment, on the clock of the time limits.
+  double marked_limit_s = 0;  // That of the test's own `timeout` mark.
   double own_limit_s = 0;
   Nanos own_limit_set = 0;
   std::string interruption;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <re2/re2.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <set>
 
@@ -14,8 +15,6 @@ namespace rankwatch {
 namespace {
 
 constexpr size_t kMostOfAFile = 1024 * 1024UL;
-
-using FileId = std::pair<dev_t, ino_t>;
 
 FileId IdOf(int fd) {
   struct stat file{};
@@ -30,6 +29,28 @@ std::string EndOfOutput(std::string_view text) {
   std::string words = WithoutFaulthandlerDumps(MarkedTail(text, LineBuffer::kKept));
   RE2::GlobalReplace(&words, *kBacktrace, "");
   return MarkedTail(words, OutputTail::kMostWords);
+}
+
+// Where the text of this job starts in the file behind a stream of `process`. Older text may be
+// that of any earlier run.
+std::uint64_t StartOfOwnText(const TrackedProcess& process, int stream, int file) {
+  const std::uint64_t size = RegularFileSize(file).value_or(0);
+  std::optional<std::uint64_t> start;
+  for (const TrackedProcess* above = &process; above; above = above->parent.get()) {
+    const auto found = above->output_starts.find(IdOf(file));
+    if (found != above->output_starts.end()) start = found->second;
+  }
+  if (start) return *start <= size ? *start : 0;
+  // It was opened at a moment that nobody saw.
+  const std::string info =
+      ReadFile(ProcPath(process.pid, "fdinfo/" + std::to_string(stream))).value_or("");
+  if ((KeyedNumber(info, "flags:", 8).value_or(0) & O_APPEND) == 0) return 0;
+  struct statx facts{};
+  statx(file, "", AT_EMPTY_PATH, STATX_BTIME, &facts);
+  const Nanos age = WallNow() - (facts.stx_btime.tv_sec * kSecond) - facts.stx_btime.tv_nsec;
+  const std::shared_ptr<Session> session = process.EnclosingSession();
+  constexpr Nanos kFileClockTick = 10 * kMillisecond;
+  return session && age <= MonotonicNow() - session->test_started + kFileClockTick ? 0 : size;
 }
 
 }  // namespace
@@ -55,6 +76,14 @@ void OutputTail::HearCaptured(std::string_view bytes, Session& session,
 void OutputTail::HearLines(std::string_view lines, const TrackedProcess& process) {
   kv_.Hear(lines, process);
   for (const auto& source : sources_) source->OnOutput(lines, process);
+}
+
+void OutputTail::NoteStreams(TrackedProcess& process) {
+  for (const char* stream : {"fd/1", "fd/2"}) {
+    struct stat file{};
+    if (stat(ProcPath(process.pid, stream).c_str(), &file) == 0 && S_ISREG(file.st_mode))
+      process.output_starts.emplace(FileId(file.st_dev, file.st_ino), file.st_size);
+  }
 }
 
 std::string OutputTail::Of(const TrackedProcess& process) {
@@ -106,14 +135,16 @@ std::string OutputTail::ReadOwnFiles(const TrackedProcess& process) {
     for (const auto& capture : session->capture_files) known.insert(IdOf(capture.file.Get()));
   }
   std::string text;
-  for (const char* stream : {"fd/1", "fd/2"}) {
-    const std::filesystem::path path = ProcPath(process.pid, stream);
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+    const std::filesystem::path path = ProcPath(process.pid, "fd/" + std::to_string(stream));
     std::error_code error;
     if (!std::filesystem::is_regular_file(path, error)) continue;
     const Fd file = Fd::Open(path, O_RDONLY);
     const std::uint64_t size = RegularFileSize(file.Get()).value_or(0);
     if (!known.insert(IdOf(file.Get())).second) continue;
-    text += ReadAt(file.Get(), size - std::min<std::uint64_t>(size, kMostOfAFile), kMostOfAFile);
+    const std::uint64_t recent = size - std::min<std::uint64_t>(size, kMostOfAFile);
+    text += ReadAt(file.Get(), std::max(recent, StartOfOwnText(process, stream, file.Get())),
+                   kMostOfAFile);
   }
   kv_.Hear(text, process);
   return text;

@@ -31,6 +31,9 @@ class OutputTail {
   // What pytest captured in a session of `process`.
   void HearCaptured(std::string_view bytes, Session& session, const TrackedProcess& process);
 
+  // Call before a process runs a new program. What its log files hold by then is not its own.
+  static void NoteStreams(TrackedProcess& process);
+
   // The end of the output that concerns a process, its own log files included while it exists.
   // It has about kMostWords bytes at most, and a cut is marked.
   static constexpr size_t kMostWords = 8 * 1024UL;

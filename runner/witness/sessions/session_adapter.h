@@ -50,6 +50,10 @@ class SessionAdapter {
     worker_.tail.HearWorker(bytes, *worker_.tree.Speaker());
   }
 
+  // For a worker that has opened no session in time: why this process runs one all the same. Empty
+  // if it does not.
+  virtual std::string WhyUnheard(const pb::Process& /*snapshot*/) const { return ""; }
+
   // The first process has exited, and was not killed.
   virtual void OnExit(TrackedProcess& /*first*/, WaitStatus /*status*/) {}
 

@@ -35,6 +35,7 @@ std::shared_ptr<Session> SessionLog::Open(TrackedProcess& process, Session::Kind
   session->inner = session->outer && (session->outer->inner || !session->delegate);
   process.sessions.push_back(session);
   living_.push_back(session);
+  has_opened_ = true;
   NoteProgress(*session);
   return session;
 }
@@ -104,10 +105,13 @@ void SessionLog::Start(Session& session, const std::string& test, pb::Phase::Val
   Prepare(session, test, phase);
   session.in_test = true;
   session.test_started = MonotonicNow();
+  session.limit_started = clock_.Now();
+  session.marked_limit_s = 0;
   session.captured.ForgetTail();
   if (session.inner) return;
   pb::Event event;
   *event.mutable_test_started()->mutable_tests() = session.Tests();
+  if (session.delegate) event.mutable_test_started()->set_delegate(session.pid);
   agent_link_.Record(std::move(event));
 }
 
@@ -161,6 +165,18 @@ void SessionLog::Close(TrackedProcess& process, Session& session, pb::SessionFin
   }
 }
 
+void SessionLog::StandAside(Session* session, const std::string& reason) {
+  if (session) {
+    session->kind = Session::Kind::kCommand;
+    Prepare(*session, "", pb::Phase::none);
+    if (session->inner) return;
+  }
+  is_unwatched_ = true;
+  pb::Event event;
+  event.mutable_stood_aside()->set_reason(reason);
+  agent_link_.Record(std::move(event));
+}
+
 void SessionLog::Abandon(TrackedProcess& process) {
   std::erase_if(living_, [&](const auto& session) { return session->pid == process.pid; });
   // What an inner session leaves behind belongs to the test around it.
@@ -172,16 +188,22 @@ void SessionLog::Abandon(TrackedProcess& process) {
   }
 }
 
+void SessionLog::AdvanceClock(bool could_run) {
+  if (!could_run) clock_.Skip();
+  clock_.Now();
+}
+
 std::optional<SessionLog::Overrun> SessionLog::FindOverrun() const {
-  const Nanos now = MonotonicNow();
+  if (is_unwatched_) return std::nullopt;
+  const Nanos now = clock_.Last();
   bool outside_tests = true;
   std::shared_ptr<Session> latest;
   for (const auto& session : living_) {
     if (session->inner) continue;
     if (!latest || !session->test.empty()) latest = session;
     if (session->in_test || session->at_gate) outside_tests = false;
-    const double limit_s = session->in_test ? LimitOf(session->test) : 0;
-    if (limit_s > 0 && ToSeconds(now - session->test_started) > limit_s) {
+    const double limit_s = session->in_test ? LimitOf(*session) : 0;
+    if (limit_s > 0 && ToSeconds(now - session->limit_started) > limit_s) {
       return Overrun{session, limit_s};
     }
   }
@@ -197,15 +219,12 @@ void SessionLog::TellSources(TestEdge edge, const Session& session) const {
 }
 
 void SessionLog::NoteProgress(const Session& session) {
-  if (!session.inner) last_progress_ = MonotonicNow();
+  if (!session.inner) last_progress_ = clock_.Now();
 }
 
-double SessionLog::LimitOf(const std::string& test) const {
-  double limit_s = entry_.timeout_s();
-  for (const pb::TimeoutOverride& override : entry_.overrides()) {
-    if (MatchesTest(override.match(), test)) limit_s = override.timeout_s();
-  }
-  return limit_s;
+double SessionLog::LimitOf(const Session& session) const {
+  const double limit_s = TimeLimitOfTest(entry_, session.test);
+  return limit_s > 0 ? std::max(limit_s, session.marked_limit_s) : 0;
 }
 
 }  // namespace rankwatch

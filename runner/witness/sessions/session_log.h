@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "proto/control.pb.h"
+#include "runner/os/running_clock.h"
 #include "runner/waiver/test_filter.h"
 #include "runner/witness/model/agent_link.h"
 #include "runner/witness/model/evidence_source.h"
@@ -60,6 +61,12 @@ class SessionLog {
   // The framework ended in its orderly way.
   void Close(TrackedProcess& process, Session& session, pb::SessionFinished end = {});
 
+  // Nothing more will be heard of the session, or with null of any. Unless it is an inner one, no
+  // time limit can be kept from here on.
+  void StandAside(Session* session, const std::string& reason);
+  // Whether no session has been opened, and none is known to run unheard.
+  bool AwaitsFirstSession() const { return !has_opened_ && !is_unwatched_; }
+
   // The process has ended.
   void Abandon(TrackedProcess& process);
 
@@ -71,13 +78,16 @@ class SessionLog {
     double limit_s = 0;
   };
 
+  // Call at each turn. Time limits count only the time in which the worker could run.
+  void AdvanceClock(bool could_run);
+
   // Set once a test, or a stretch outside any test, has taken longer than it may.
   std::optional<Overrun> FindOverrun() const;
 
  private:
   void TellSources(TestEdge edge, const Session& session) const;
   void NoteProgress(const Session& session);
-  double LimitOf(const std::string& test) const;
+  double LimitOf(const Session& session) const;
 
   const pb::Entry& entry_;
   bool transparent_;
@@ -85,7 +95,10 @@ class SessionLog {
   AgentLink& agent_link_;
   const EvidenceSources& sources_;
   std::vector<std::shared_ptr<Session>>& living_;
-  Nanos last_progress_ = MonotonicNow();
+  bool has_opened_ = false;
+  bool is_unwatched_ = false;
+  RunningClock clock_;
+  Nanos last_progress_ = 0;  // On `clock_`.
 };
 
 }  // namespace rankwatch

@@ -128,6 +128,11 @@ void WorkerProtocol::HandleInSession(Session& session, pb::WorkerMessage& messag
       if (parts_.welcome.acknowledges_results() && session.own_limit_s > 0)
         answers_ += kEmptyAnswer;
       return;
+    case pb::WorkerMessage::kMarkedLimitS:
+      session.marked_limit_s = message.marked_limit_s();
+      return;
+    case pb::WorkerMessage::kStoodAside:
+      return log.StandAside(&session, message.stood_aside().reason());
     case pb::WorkerMessage::kFailed:
       return log.Fail(session, std::move(*message.mutable_failed()));
     case pb::WorkerMessage::kFinished:
@@ -153,6 +158,8 @@ void WorkerProtocol::Greet(const pb::WorkerMessage::Hello& hello) {
   session_->token = hello.session();
   pb::Welcome welcome = parts_.welcome;
   if (session_->inner) welcome.clear_selection();
+  if (session_->inner) welcome.clear_timeout_mark_s();
+  welcome.set_inner(session_->inner);
   welcome.set_vets_tests(!session_->inner && parts_.log.VetsTests());
   if (session_->outer) welcome.clear_in_step();
   answers_ += MessageLine(welcome);

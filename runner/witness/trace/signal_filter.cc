@@ -91,15 +91,16 @@ std::optional<SignalFilter::Call> SignalFilter::Take() {
   Call call{.id = notice.id, .tid = static_cast<pid_t>(notice.pid)};
   if (notice.data.nr == SYS_ptrace) {
     call.kind = Call::Kind::kAttach;
-    call.target = argument(0) == PTRACE_TRACEME ? call.tid : argument(1);
+    call.has_callers_number = argument(0) != PTRACE_TRACEME;
+    call.target = call.has_callers_number ? argument(1) : call.tid;
   } else if (notice.data.nr == SYS_prctl) {
     call.kind = Call::Kind::kParentDeathSignal;
     call.signal = argument(1);
   } else {
     const auto* sending = std::ranges::find(kSendingCalls, notice.data.nr, &SendingCall::number);
     call.signal = argument(sending->signal_argument);
-    call.target = notice.data.nr == SYS_pidfd_send_signal ? PidOfDescriptor(call.tid, argument(0))
-                                                          : argument(0);
+    call.has_callers_number = notice.data.nr != SYS_pidfd_send_signal;
+    call.target = call.has_callers_number ? argument(0) : PidOfDescriptor(call.tid, argument(0));
   }
   return call;
 }

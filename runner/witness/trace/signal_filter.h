@@ -21,7 +21,8 @@ class SignalFilter {
     enum class Kind { kSignal, kParentDeathSignal, kAttach };
     Kind kind = Kind::kSignal;
     std::uint64_t id = 0;
-    pid_t tid = 0;     // The caller.
+    pid_t tid = 0;                    // The caller.
+    bool has_callers_number = false;  // `target` is a number of the caller's pid namespace.
     pid_t target = 0;  // A process or thread; for a signal also 0 or negative, as kill() takes it.
     int signal = 0;
   };

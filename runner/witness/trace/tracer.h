@@ -40,7 +40,7 @@ class Tracer {
     virtual void OnJobStop(TrackedProcess& process) = 0;
 
     // The process is stopped before the first instruction of a new program.
-    virtual void OnExec(const TrackedProcess& process) = 0;
+    virtual void OnExec(TrackedProcess& process) = 0;
   };
 
   explicit Tracer(ProcessTree& tree) : tree_(tree) {}

@@ -90,7 +90,8 @@ def test_reads_its_own_log(monkeypatch, capfd):
 
 
 def test_child_is_not_diverted():
-    prelude = "import os; assert not {'NCCL_CONF_FILE', 'NCCL_DEBUG_FILE'} & set(os.environ)"
+    prelude = "import os; assert 'NCCL_DEBUG_FILE' not in os.environ; "
+    prelude += "assert 'DEBUG' not in open(os.environ['NCCL_CONF_FILE']).read()"
     environment = os.environ | {"NCCL_DEBUG": "WARN"}
     assert b"NCCL WARN" in child("CommCount", prelude, env=environment, capture_output=True).stdout
 

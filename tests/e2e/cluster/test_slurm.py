@@ -113,3 +113,11 @@ def test_only_the_users_own_terminal_is_drawn_on(rankwatch: Driver, slurm: Slurm
     with on_terminal(rankwatch, *login, "srun", "--pty", *command) as terminal:
         assert terminal.finish() == 0
         assert "\x1b[32m1 passed" in terminal.screen
+
+
+def test_the_shell_of_a_step_with_several_tasks_runs_alone(rankwatch: Driver, slurm: Slurm) -> None:
+    typed = '[ "$SLURM_PROCID" != 0 ] || rankwatch run -- true; exit $?'
+    step = ["srun", "--ntasks=2", "--pty", "sh", "-c", typed]
+    with on_terminal(rankwatch, *on_login(rankwatch, slurm), *step) as terminal:
+        assert terminal.finish() == 0
+        assert "1 passed" in terminal.screen

@@ -149,7 +149,17 @@ def test_diversion_yields_to_a_test_and_then_returns(rankwatch: Driver) -> None:
 
 def test_diversion_can_be_switched_off(rankwatch: Driver) -> None:
     rankwatch.environment["RANKWATCH_NCCL_LOG"] = "off"
-    assert not re.search("^NCCL_(DEBUG|CONF)", rankwatch.exec("--", "env").stdout, re.MULTILINE)
+    settings = rankwatch.exec("--", "sh", "-c", 'env; cat "$NCCL_CONF_FILE"').stdout
+    assert not re.search("^NCCL_DEBUG", settings, re.MULTILINE)
+
+
+@pytest.mark.parametrize("setting", ["NCCL_ALGO=Ring", "NCCL_DEBUG_LEVELS=INFO"])
+def test_the_file_in_home_is_not_displaced(rankwatch: Driver, setting: str) -> None:
+    rankwatch.environment["HOME"] = str(rankwatch.directory)
+    rankwatch.write({".nccl.conf": f"{setting}\n"})
+    variables = rankwatch.exec("--", "env").stdout
+    assert "NCCL_CONF_FILE=" not in variables
+    assert ("NCCL_DEBUG_FILE=" in variables) == ("ALGO" in setting)
 
 
 def test_nothing_is_copied_to_a_process_with_no_level_of_its_own(rankwatch: Driver) -> None:

@@ -158,7 +158,7 @@ def test_rank_that_never_arrived(rankwatch: Driver, how: str, witness: str) -> N
     [
         ({}, {}, str(PLUGIN.resolve())),
         ({"NCCL_PROFILER_PLUGIN": "none"}, {}, "none"),
-        ({"NCCL_CONF_FILE": "own.conf"}, {"own.conf": "A=1\nNCCL_PROFILER_PLUGIN=own\n"}, "unset"),
+        ({"NCCL_CONF_FILE": "own.conf"}, {"own.conf": "A=1\nNCCL_PROFILER_PLUGIN=own\n"}, "own"),
         ({"LD_LIBRARY_PATH": "/absent:."}, {"libnccl-profiler.so": ""}, "unset"),
         ({"LD_LIBRARY_PATH": "."}, {"libnccl-net.so": "ncclProfiler_v5"}, "unset"),
         ({"LD_LIBRARY_PATH": "."}, {"libnccl-net.so": "ncclNetPlugin_v9"}, str(PLUGIN.resolve())),
@@ -170,8 +170,15 @@ def test_users_own_profiler_comes_first(
 ) -> None:
     rankwatch.environment |= variables
     rankwatch.write(files)
-    run = rankwatch.exec("--", "sh", "-c", 'printf %s "${NCCL_PROFILER_PLUGIN-unset}"')
-    assert run.stdout == seen
+    # As NCCL sees it: the variable, or else the line of its file.
+    script = """ours=$NCCL_PROFILER_PLUGIN; . "$(realpath "$NCCL_CONF_FILE")"
+        printf %s "${ours:-${NCCL_PROFILER_PLUGIN-unset}}" """
+    assert rankwatch.exec("--", "sh", "-c", script).stdout == seen
+
+
+def test_a_scripts_default_profiler_wins(rankwatch: Driver) -> None:
+    script = 'printf %s "${NCCL_PROFILER_PLUGIN:-own}"'
+    assert rankwatch.exec("--", "sh", "-c", script).stdout == "own"
 
 
 def test_installed_package_serves_a_c_project(rankwatch: Driver) -> None:

@@ -138,7 +138,7 @@ def test_retries_and_waivers(rankwatch: Driver) -> None:
     script = "test -e tried && test -e lucky && exit; touch tried; kill -ABRT $$"
     base = scripted(rankwatch, script)
     again = scripted(rankwatch, script, "--retries=1")
-    assert [child.tag for child in again.junit[0]] == ["error", "rerunError"]
+    assert [child.tag for child in again.junit[0]] == ["error", "rerunFailure"]
 
     rankwatch.write({"waives.txt": base.finding["waive"]})
     waived = scripted(rankwatch, script, "--waives=waives.txt")
@@ -147,7 +147,7 @@ def test_retries_and_waivers(rankwatch: Driver) -> None:
     (rankwatch.directory / "tried").unlink()
     rankwatch.write({"lucky": ""})
     flaky = scripted(rankwatch, script, "--retries=1")
-    assert [child.tag for child in flaky.junit[0]] == ["flakyError"]
+    assert [child.tag for child in flaky.junit[0]] == ["flakyFailure"]
 
     for before, now, change in [
         (base, again, "old_failure"),

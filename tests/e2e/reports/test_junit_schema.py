@@ -32,7 +32,7 @@ def test_of_every_outcome(rankwatch: Driver) -> None:
     unruly_suite.write(rankwatch)
     run = rankwatch.run(*unruly_suite.OPTIONS, "suite.yaml")
     assert valid_elements(rankwatch, run.file("junit.xml")) >= {
-        *("failure", "rerunFailure", "flakyFailure", "rerunError", "property", "system-out"),
+        *("failure", "rerunFailure", "flakyFailure", "property", "system-out"),
         *("error=segfault", "error=killed", "error=incomplete", "skipped=waived", "skipped=None"),
     }
     markup = unruly_suite.MARKUP.replace("\ufffe", "\ufffd")

@@ -31,12 +31,12 @@ def test_red_then_green_is_flaky_and_keeps_its_finding(rankwatch: Driver) -> Non
         "warning",
         0,
     ]
-    assert [len(set(pids(rankwatch, name))) for name in ALL] == [1, 3, 2, 1]
+    assert [len(set(pids(rankwatch, name))) for name in ALL] == [2, 4, 2, 1]
     assert [tried["outcome"] for tried in result(run, "crash")["attempts"]] == ["crashed"] * 2
     assert "words of the test" in result(run, "fail")["attempts"][0]["output"]
     assert [[child.tag for child in case if "flaky" in child.tag] for case in run.junit] == [
         [],
-        ["flakyError", "flakyError"],
+        ["flakyFailure", "flakyFailure"],
         ["flakyFailure"],
         [],
     ]
@@ -190,3 +190,28 @@ def test_isolate_leaves_xdist_alone(rankwatch: Driver) -> None:
     rankwatch.environment["MOODS"] = ""
     run = rankwatch.run("--isolate", "--", *MOODY, "-n", "1")
     assert (run.status, list(run.outcomes.values())) == (0, ["passed"] * 4)
+
+
+ORDERED = """
+import os, pytest
+state = []
+@pytest.fixture(scope="session")
+def engine():
+    yield
+    os.abort()
+def test_pollutes(): state.append(1)
+def test_victim():
+    if state: os.abort()
+def test_uses_engine(engine): pass
+def test_last(): pass
+"""
+
+
+def test_a_death_that_needs_earlier_tests_is_not_flaky(rankwatch: Driver) -> None:
+    rankwatch.write({"ordered.py": ORDERED})
+    run = rankwatch.run("--retries", "1", "--", *PYTEST, "ordered.py")
+    assert (run.status, list(run.outcomes.values())) == (1, ["passed", "crashed"] * 2)
+    assert [finding["phase"] for finding in run.findings] == ["call", "teardown"]
+    for finding in run.findings:
+        assert finding["reproduce"].endswith(" ordered.py")
+        assert any("passed alone" in line for line in finding["evidence"])

@@ -3,15 +3,28 @@
 import os
 
 import pytest
-from cases import DEATHS, FIRST, LAST, check, run_case
+from cases import DEATHS, FIRST, LAST, check, reproduce, run_case
 from driver import PYTEST, Driver, Run, has_frame, junit_outcome
 
 GIB = 1 << 30
 
 
 @pytest.mark.parametrize("name", DEATHS)
-def test_death(request: pytest.FixtureRequest, name: str) -> None:
-    check(run_case(request, DEATHS[name]), DEATHS[name])
+def test_death(request: pytest.FixtureRequest, rankwatch: Driver, name: str) -> None:
+    run = run_case(request, DEATHS[name])
+    check(run, DEATHS[name])
+    again = reproduce(rankwatch, run, DEATHS[name]).finding
+    keys = ["cause", "test", "severity"]
+    # What strikes from elsewhere finds its victim at no fixed place.
+    if again["cause"] not in (
+        "hang",
+        "killed",
+        "parent_death_signal",
+        "resource_limit",
+        "host_oom",
+    ):
+        keys.append("signature")
+    assert [again[key] for key in keys] == [run.finding[key] for key in keys]
 
 
 def test_death_in_conftest_blames_no_test(rankwatch: Driver) -> None:

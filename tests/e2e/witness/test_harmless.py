@@ -93,7 +93,7 @@ def test_pytest_sees_the_same_process(rankwatch: Driver, subcommand: str) -> Non
     environment = watched.pop("environment")
     changed = changed_variables(alone.pop("environment"), environment)
     python_path = environment["PYTHONPATH"].split(":")
-    assert changed <= {"PYTHONPATH", "NCCL_CONF_FILE", "NCCL_PROFILER_PLUGIN"}
+    assert changed <= {"PYTHONPATH", "NCCL_CONF_FILE"}
     assert "/opt/models" in python_path
     assert watched == alone
 

@@ -73,6 +73,22 @@ constexpr std::string_view kOutput =
     "Current thread 0x00007f02 (most recent call first):\n  File \"/b c.py\", line 9 in load\n\n"
     "Extension modules: numpy (total: 1)\nafterwards\n";
 
+TEST(FaulthandlerText, KnowsTheHeadingOfAPythonWithNoGil) {
+  const std::string text =
+      "Fatal Python error: Aborted\n\n<Cannot show all threads while the GIL is disabled>\n"
+      "Stack (most recent call first):\n  File \"/a.py\", line 2 in test_a\n";
+  const auto dump = ParseFaulthandlerDump(text);
+  ASSERT_TRUE(dump);
+  ASSERT_EQ(dump->current, 0);
+  EXPECT_EQ(dump->threads[0].python_stack(0).function(), "test_a");
+  EXPECT_EQ(WithoutFaulthandlerDumps(text), "");
+
+  pb::Process process;
+  process.add_threads()->set_thread_pointer(0x7f00);
+  AddPythonStacks(dump->threads, process);
+  EXPECT_EQ(process.threads(0).python_stack_size(), 1);
+}
+
 TEST(FaulthandlerText, GivesTheSignalAndEachThread) {
   const auto dump = ParseFaulthandlerDump(kOutput);
   ASSERT_TRUE(dump);

@@ -23,8 +23,10 @@ NcclFiles::NcclFiles(const Invocation& invocation, const std::filesystem::path& 
       !named.empty()) {
     has_users_file = read(directory / named);
     may_change = !has_users_file || !named.starts_with('/');
-  } else if (const passwd* user = getpwuid(getuid())) {
-    has_users_file = read(std::string(user->pw_dir) + "/.nccl.conf");
+  } else {
+    if (const auto home = invocation.Variable("HOME")) has_users_file = read(*home + "/.nccl.conf");
+    if (const passwd* user = getpwuid(getuid()))
+      has_users_file |= read(std::string(user->pw_dir) + "/.nccl.conf");
   }
   read("/etc/nccl.conf");
 }
@@ -39,19 +41,23 @@ std::optional<std::string> NcclFiles::Setting(const std::string& name) const {
 bool DivertNcclLog(Invocation& invocation, const std::filesystem::path& log, bool native) {
   auto& environment = invocation.environment;
   if (invocation.Variable("RANKWATCH_NCCL_LOG") == "off") return false;
-  if (environment.contains("NCCL_DEBUG") || environment.contains("NCCL_DEBUG_FILE")) return false;
   const NcclFiles files(invocation, {});
-  if (files.may_change || files.Setting("NCCL_DEBUG") || files.Setting("NCCL_DEBUG_FILE"))
-    return false;
+  if (files.may_change) return false;
+  for (const char* name : {"NCCL_DEBUG", "NCCL_DEBUG_FILE", "NCCL_DEBUG_LEVELS"}) {
+    if (environment.contains(name) || files.Setting(name)) return false;
+  }
+  const std::filesystem::path profiler = log.parent_path() / kNcclProfilerFileName;
+  const bool file_is_ours = invocation.Variable("NCCL_CONF_FILE") == profiler.string();
 
   std::string pattern;
   for (const char letter : log.string()) pattern.append(letter == '%' ? 2 : 1, letter);
-  if (files.has_users_file || native) {
+  if ((files.has_users_file && !file_is_ours) || native) {
     environment["NCCL_DEBUG"] = kOwnNcclLevel;
     environment["NCCL_DEBUG_FILE"] = pattern;
   } else {
     const std::filesystem::path file = log.parent_path() / "nccl.conf";
-    ReplaceFile(file, fmt::format("NCCL_DEBUG={}\nNCCL_DEBUG_FILE={}\n", kOwnNcclLevel, pattern));
+    ReplaceFile(file, fmt::format("NCCL_DEBUG={}\nNCCL_DEBUG_FILE={}\n{}", kOwnNcclLevel, pattern,
+                                  ReadFile(profiler).value_or("")));
     environment["NCCL_CONF_FILE"] = file;
   }
   return true;
@@ -60,7 +66,7 @@ bool DivertNcclLog(Invocation& invocation, const std::filesystem::path& log, boo
 bool NcclWarnsOnStdout(const Invocation& invocation) {
   return !invocation.Variable("NCCL_DEBUG_FILE") &&
          RE2::FullMatch(invocation.Variable("NCCL_DEBUG").value_or(""),
-                        "(?i)warn|info|abort|trace");
+                        "(?i)warn|attn|info|abort|trace");
 }
 
 }  // namespace rankwatch

@@ -14,9 +14,12 @@ namespace rankwatch {
 inline constexpr std::string_view kOwnNcclLevel = "Warn";
 
 inline constexpr std::string_view kNcclPipeName = "nccl.log";
+// A configuration file, beside the pipe, that names only the recorder's profiler plugin.
+inline constexpr std::string_view kNcclProfilerFileName = "nccl-profiler.conf";
 
 // The configuration files that a worker's NCCL reads: the one that NCCL_CONF_FILE names, or else
-// .nccl.conf in the home of the user's passwd entry, whatever HOME is; and then /etc/nccl.conf.
+// .nccl.conf in the user's home; and then /etc/nccl.conf. The home is HOME from NCCL 2.30.3 on, and
+// the passwd entry's before, so both count.
 struct NcclFiles {
   // `directory` is the worker's.
   NcclFiles(const Invocation& invocation, const std::filesystem::path& directory);

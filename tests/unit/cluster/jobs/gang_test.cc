@@ -76,6 +76,15 @@ class GangTest : public testing::Test {
   std::map<int, pb::WorkerSpec> specs_;
 };
 
+TEST_F(GangTest, GivesUpAWitnessThatOutlastsAnInterruption) {
+  BeginInATest(2);
+  EXPECT_THAT(Take(gang_->Interrupt()), ElementsAre("tear_down 1@0", "tear_down 2@1"));
+  Hear(1, "worker_ended { torn_down: true }");
+  EXPECT_THAT(After(Gang::kInterruptPatience - 1), IsEmpty());
+  EXPECT_THAT(After(1), ElementsAre("give_up 2@1"));
+  EXPECT_THAT(After(kSecond), IsEmpty());
+}
+
 TEST_F(GangTest, StartsRanksAtOnceWithNoWireupAndEndsAfterTheLast) {
   EXPECT_THAT(Begin(2), ElementsAre("start 1@0", "start 2@1"));
   for (const int worker : {1, 2}) {

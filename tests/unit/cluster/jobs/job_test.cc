@@ -146,6 +146,73 @@ TEST_F(JobTest, EndsRetriesAtAPassOrAtATryWithNoResult) {
   EXPECT_TRUE(job_->Finished());
 }
 
+TEST_F(JobTest, TriesADeathThatPassesAloneAgainBehindItsPredecessors) {
+  Plan("framework: pytest retries: 2");
+  Launch({Collect({"b", "a", "c"}), Pass("b"), Pass("a"), Crash("c")});
+  for (const int attempt : {1, 2}) {
+    const Job::Launch alone = Launch({Collect({"c"}), Pass("c"), Exit(0)});
+    EXPECT_TRUE(alone.gang.provisional());
+    EXPECT_EQ(verdict_.Report().tests(2).outcome(), pb::Outcome::crashed);
+    const Job::Launch behind =
+        Launch({Collect({"b", "a", "c"}), Pass("b"), Fail("a"),
+                attempt == 1 ? Crash("c") : Pass("c"), attempt == 1 ? Steps() : Exit(1)});
+    EXPECT_EQ(behind.gang.attempt(), attempt);
+    EXPECT_THAT(behind.gang.confirms(), ElementsAre("c"));
+    EXPECT_THAT(behind.spec.selection().order(), ElementsAre("b", "a", "c"));
+  }
+  EXPECT_TRUE(job_->Finished());
+  EXPECT_EQ(verdict_.Report().tests(1).outcome(), pb::Outcome::passed);
+  EXPECT_EQ(verdict_.Report().tests(2).outcome(), pb::Outcome::flaky);
+}
+
+TEST_F(JobTest, LeavesADeathRedWhenItsPredecessorDiesInItsPlace) {
+  Plan("framework: pytest retries: 5");
+  Launch({Collect({"a", "b"}), Pass("a"), Crash("b")});
+  Launch({Collect({"b"}), Pass("b"), Exit(0)});
+  Resume();
+  EXPECT_THAT(Launch({Collect({"a", "b"}), Crash("a")}).gang.confirms(), ElementsAre("b"));
+  for (const pb::Report report = verdict_.Report(); const pb::TestResult& test : report.tests())
+    EXPECT_EQ(test.outcome(), pb::Outcome::crashed) << test.id();
+}
+
+TEST_F(JobTest, GoesOnAfterASessionThatWasBrokenOff) {
+  Plan("framework: pytest");
+  Launch(
+      {Collect({"a", "b"}),
+       Pass("a"),
+       {"session_finished { exit_status: 3 broken_off: true }", "worker_ended { exit_code: 3 }"}});
+  Launch({Collect({"b"}), Pass("b"), Exit(0)});
+  EXPECT_TRUE(job_->Finished());
+}
+
+TEST_F(JobTest, ReplacesAWorkerThatIsKilledAtStartUpTwiceAndLeavesTheRestToAResumedRun) {
+  Plan("framework: pytest");
+  Launch({Collect({"a", "b"}), Crash("a")});
+  for (int launch = 0; launch < 3; ++launch) {
+    Launch({{R"(ending { fatal_signal: "SIGKILL" signal { name: "SIGKILL" }
+                process { pid: 7 whereabouts { role: TEST_PROCESS phase: startup } } })",
+             R"(worker_ended { fatal_signal: "SIGKILL" })"}});
+  }
+  EXPECT_TRUE(job_->Finished());
+  verdict_.Add(FromText<pb::Event>(R"(job_finished { entry: "e" })"));
+  verdict_.Add(FromText<pb::Event>("run_finished {}"));
+  EXPECT_FALSE(verdict_.Report().complete());
+  EXPECT_EQ(verdict_.Report().exit_status(), 1);
+  Resume();
+  EXPECT_THAT(Launch({Collect({"b"}), Pass("b"), Exit(0)}).spec.selection().done(),
+              ElementsAre("a"));
+  verdict_.Add(FromText<pb::Event>("run_finished {}"));
+  EXPECT_TRUE(verdict_.Report().complete());
+}
+
+TEST_F(JobTest, LaunchesOnceMoreForTheCoverageThatALastWorkerDiedWith) {
+  Plan("framework: pytest");
+  const Steps measuring = {"session_started { measures_coverage: true }"};
+  Launch({Collect({"a"}), measuring, Crash("a")});
+  Launch({measuring, Die("phase: startup")});
+  EXPECT_TRUE(job_->Finished());
+}
+
 TEST_F(JobTest, StopsAtMaxfailUnlessTheFailureIsForgiven) {
   Plan("framework: pytest retries: 1");
   Launch({Collect({"a", "b", "c"}, 1), Fail("a"), Exit(1)});

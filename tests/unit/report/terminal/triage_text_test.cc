@@ -173,11 +173,11 @@ TEST(RatesTable, NeverRoundsToNoneOrAll) {
 TEST(JunitXml, FlakyAndWaivedTestsAreNotRed) {
   const pb::Report report = TriagedReport();
   EXPECT_EQ(JunitQuery(report, "count(//error | //failure)"), "0");
-  EXPECT_EQ(JunitQuery(report, "//flakyError/@type"), "segfault");
-  EXPECT_THAT(JunitQuery(report, "//flakyError/stackTrace"), StartsWith("FLAKY  shaky\n"));
-  EXPECT_EQ(JunitQuery(report, "//flakyFailure/@type"), "failed");
-  EXPECT_EQ(JunitQuery(report, "//flakyFailure/stackTrace"), "a.py:1");
-  EXPECT_EQ(JunitQuery(report, "//flakyFailure/system-out"), "hello");
+  EXPECT_EQ(JunitQuery(report, "//flakyFailure[1]/@type"), "segfault");
+  EXPECT_THAT(JunitQuery(report, "//flakyFailure[1]/stackTrace"), StartsWith("FLAKY  shaky\n"));
+  EXPECT_EQ(JunitQuery(report, "//flakyFailure[2]/@type"), "failed");
+  EXPECT_EQ(JunitQuery(report, "//flakyFailure[2]/stackTrace"), "a.py:1");
+  EXPECT_EQ(JunitQuery(report, "//flakyFailure[2]/system-out"), "hello");
   EXPECT_EQ(JunitQuery(report, "count(//testcase[@name='shaky']/*)"), "2");
   EXPECT_EQ(JunitQuery(report, "//skipped[@type='waived']/@message"),
             "waived by waives.txt:3 (bug 1)");
@@ -199,9 +199,9 @@ TEST(JunitXml, EachRetryOfARedTestHasItsOwnFinding) {
   )pb");
   EXPECT_EQ(JunitQuery(report, "/testsuites/@errors"), "1");
   EXPECT_THAT(JunitQuery(report, "//error"), Not(HasSubstr("third")));
-  EXPECT_EQ(JunitQuery(report, "//rerunFailure/@message"), "assert 0");
-  EXPECT_EQ(JunitQuery(report, "//rerunError/@type"), "hang");
-  EXPECT_THAT(JunitQuery(report, "//rerunError/stackTrace"), HasSubstr("on retry 2"));
+  EXPECT_EQ(JunitQuery(report, "//rerunFailure[1]/@message"), "assert 0");
+  EXPECT_EQ(JunitQuery(report, "//rerunFailure[2]/@type"), "hang");
+  EXPECT_THAT(JunitQuery(report, "//rerunFailure[2]/stackTrace"), HasSubstr("on retry 2"));
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace {
 std::string ReproductionOf(const std::string& entry) {
   const pb::RunStarted run =
       EventOf("run_started {directory: '/ci' plan {entries {" + entry + "}}}").run_started();
-  return ReproduceCommand(run, run.plan().entries(0), {}, "");
+  return ReproduceCommand(run, run.plan().entries(0), GangRecord(), "");
 }
 
 TEST(Reproduce, IsACommandWhateverTheNamesOfFoldersAndVariables) {

@@ -51,7 +51,7 @@ class TracerTest : public testing::Test, public Tracer::Observer {
     if (process.pid == pid_) told_.emplace_back("reaped");
   }
   void OnJobStop(TrackedProcess& /*process*/) override {}
-  void OnExec(const TrackedProcess& /*process*/) override {}
+  void OnExec(TrackedProcess& /*process*/) override {}
 
   ImaginedWorker worker_;
   ProcessTree tree_{worker_.agent_link};
