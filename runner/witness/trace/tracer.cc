@@ -16,21 +16,6 @@ namespace {
 
 constexpr int kSyscallStop = SIGTRAP | 0x80;
 
-int EventMessage(pid_t tid) {
-  std::uint64_t message = 0;
-  ptrace(PTRACE_GETEVENTMSG, tid, nullptr, &message);
-  return static_cast<int>(message);
-}
-
-// Whether a kill has taken the thread from the stop that was collected. Its siginfo and its event's
-// message are then those of its exit, and to resume it would carry it through that unseen.
-bool HasLeftStop(pid_t tid, WaitStatus stop) {
-  if (stop.PtraceEvent() == PTRACE_EVENT_EXIT) return false;
-  siginfo_t info{};
-  return ptrace(PTRACE_GETSIGINFO, tid, nullptr, &info) != 0 ||
-         (info.si_signo == SIGTRAP && info.si_code == (SIGTRAP | (PTRACE_EVENT_EXIT << 8)));
-}
-
 }  // namespace
 
 bool OnlyAncestorsMayRead() {
@@ -197,6 +182,20 @@ void Tracer::Reap(pid_t pid, Observer& observer) {
   if (waitpid(pid, &word, __WALL | WNOHANG) > 0) HandleEnd(pid, WaitStatus(word), observer);
 }
 
+// A kill may take a thread from the stop that was collected, at any moment. Its siginfo and its
+// event's message are then those of its exit, and to resume it would carry it through that unseen.
+// So both are read once, and the siginfo last.
+std::optional<Tracer::Stop> Tracer::ReadStop(pid_t tid, WaitStatus status) {
+  std::uint64_t message = 0;
+  if (status.PtraceEvent() != 0) ptrace(PTRACE_GETEVENTMSG, tid, nullptr, &message);
+  Stop stop{status, static_cast<int>(message)};
+  if (status.PtraceEvent() == PTRACE_EVENT_EXIT) return stop;
+  const bool has_left =
+      ptrace(PTRACE_GETSIGINFO, tid, nullptr, &stop.info) != 0 ||
+      (stop.info.si_signo == SIGTRAP && stop.info.si_code == (SIGTRAP | (PTRACE_EVENT_EXIT << 8)));
+  return has_left ? std::nullopt : std::optional(stop);
+}
+
 void Tracer::Handle(pid_t tid, WaitStatus status, Observer& observer) {
   if (!status.Stopped()) return HandleEnd(tid, status, observer);
   if (!threads_.contains(tid) && status.PtraceEvent() != 0) AdoptEarly(tid);
@@ -209,15 +208,16 @@ void Tracer::Handle(pid_t tid, WaitStatus status, Observer& observer) {
     return;
   }
   Thread& thread = found->second;
-  if (HasLeftStop(tid, status)) {
+  const std::optional<Stop> stop = ReadStop(tid, status);
+  if (!stop) {
     thread.stopped = HasStopWaiting(tid);
     return;
   }
   thread.stopped = true;
   if (status.PtraceEvent() != PTRACE_EVENT_STOP) thread.newborn = false;
-  if (status.PtraceEvent() != 0) return HandleEvent(tid, thread, status, observer);
+  if (status.PtraceEvent() != 0) return HandleEvent(tid, thread, *stop, observer);
   if (status.StopSignal() == kSyscallStop) return HandleSyscallStop(tid, thread);
-  Resume(tid, HandleSignal(tid, thread, observer));
+  Resume(tid, HandleSignal(tid, thread, stop->info, observer));
 }
 
 void Tracer::HandleSyscallStop(pid_t tid, Thread& thread) {
@@ -238,24 +238,25 @@ void Tracer::HandleEnd(pid_t tid, WaitStatus status, Observer& observer) {
   }
 }
 
-void Tracer::HandleEvent(pid_t tid, Thread& thread, WaitStatus status, Observer& observer) {
+void Tracer::HandleEvent(pid_t tid, Thread& thread, const Stop& stop, Observer& observer) {
+  const WaitStatus status = stop.status;
   TrackedProcess& process = *thread.process;
   switch (status.PtraceEvent()) {
     case PTRACE_EVENT_FORK:
     case PTRACE_EVENT_VFORK:
     case PTRACE_EVENT_CLONE:
-      AdoptChild(thread, tid, EventMessage(tid), status.PtraceEvent() == PTRACE_EVENT_CLONE);
+      AdoptChild(thread, tid, stop.message, status.PtraceEvent() == PTRACE_EVENT_CLONE);
       break;
     case PTRACE_EVENT_EXEC:
       // A thread that executes takes over the leader's id.
-      if (const pid_t former = EventMessage(tid); former != tid) threads_.erase(former);
+      if (const pid_t former = stop.message; former != tid) threads_.erase(former);
       thread.exiting = false;
       thread.repair = {};
       process.received.clear();
       observer.OnExec(process);
       break;
     case PTRACE_EVENT_EXIT:
-      observer.OnExitStop(process, tid, WaitStatus(EventMessage(tid)));
+      observer.OnExitStop(process, tid, WaitStatus(stop.message));
       tree_.NoteThreadEnd(tid);
       thread.exiting = true;
       break;
@@ -277,9 +278,7 @@ void Tracer::HandleEvent(pid_t tid, Thread& thread, WaitStatus status, Observer&
   Resume(tid, 0);
 }
 
-int Tracer::HandleSignal(pid_t tid, Thread& thread, Observer& observer) {
-  siginfo_t info{};
-  if (ptrace(PTRACE_GETSIGINFO, tid, nullptr, &info) != 0) return 0;
+int Tracer::HandleSignal(pid_t tid, Thread& thread, const siginfo_t& info, Observer& observer) {
   if (info.si_signo == SIGTRAP && info.si_code == TRAP_HWBKPT && watches_.contains(tid)) {
     WatchReturn(tid, 0);
     return 0;

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <deque>
 #include <map>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -86,6 +87,12 @@ class Tracer {
   SameCall WatchReturn(pid_t tid, std::uint64_t address);
 
  private:
+  struct Stop {
+    WaitStatus status;
+    int message = 0;  // Of its event.
+    siginfo_t info{};
+  };
+
   struct Thread {
     ProcessRef process;
     bool stopped = false;
@@ -108,12 +115,13 @@ class Tracer {
   bool HasStopWaiting(pid_t tid) const;
   bool IsRoutine(const Wait& wait) const;
   void Reap(pid_t pid, Observer& observer);
+  static std::optional<Stop> ReadStop(pid_t tid, WaitStatus status);
   void Handle(pid_t tid, WaitStatus status, Observer& observer);
   void HandleEnd(pid_t tid, WaitStatus status, Observer& observer);
-  void HandleEvent(pid_t tid, Thread& thread, WaitStatus status, Observer& observer);
+  void HandleEvent(pid_t tid, Thread& thread, const Stop& stop, Observer& observer);
   static void HandleSyscallStop(pid_t tid, Thread& thread);
   // Returns the signal to deliver.
-  int HandleSignal(pid_t tid, Thread& thread, Observer& observer);
+  int HandleSignal(pid_t tid, Thread& thread, const siginfo_t& info, Observer& observer);
   void AdoptChild(const Thread& parent, pid_t parent_tid, pid_t child, bool maybe_thread);
   bool SeizeAgain(const ProcessRef& process);
   void AdoptEarly(pid_t tid);
