@@ -96,7 +96,8 @@ void WitnessLoop::Await(Nanos patience) {
   const auto await = [&](int fd) { requests_.push_back({fd, POLLIN, 0}); };
   await(signals_.Descriptor());
   await(frozen_ ? -1 : seccomp_.Descriptor());
-  await(agent_link_.IsCongested() ? -1 : output_.Descriptor());
+  const bool catches_up = agent_link_.IsCatchingUp();
+  await(catches_up || agent_link_.IsCongested() ? -1 : output_.Descriptor());
   await(terminal_.Descriptor());
   await(takes_orders_ ? agent_.Descriptor() : -1);
   requests_.push_back({agent_.Backlog() > 0 ? agent_.Descriptor() : -1, POLLOUT, 0});
@@ -106,7 +107,8 @@ void WitnessLoop::Await(Nanos patience) {
   link_requests_ = requests_.size() - kFirstSource - sources_.size();
   if (scanning_ && !frozen_) std::ranges::for_each(scanner_.Descriptors(), await);
 
-  const Nanos until_tick = link_rests ? 0 : std::max<Nanos>(next_tick_ - MonotonicNow(), 0);
+  const Nanos until_tick =
+      link_rests || catches_up ? 0 : std::max<Nanos>(next_tick_ - MonotonicNow(), 0);
   poll(requests_.data(), requests_.size(),
        static_cast<int>(std::min(until_tick, patience) / kMillisecond) + 1);
 }

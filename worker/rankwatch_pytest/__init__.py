@@ -23,17 +23,19 @@ try:
     elif int(pytest.__version__.split(".")[0]) < LEAST_PYTEST:
         unsupported = "it needs pytest 7 or later, and this is " + pytest.__version__
     else:
-        from . import session, whole_coverage
+        from . import session
 except Exception as error:
     unsupported = "it could not be imported: " + repr(error)
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_load_initial_conftests(early_config: "pytest.Config") -> "Iterator[None]":
-    if unsupported:
+    if unsupported or not getattr(early_config.known_args_namespace, "cov_source", None):
         yield
     else:
-        with whole_coverage.starting(early_config):
+        from .whole_coverage import starting
+
+        with starting(early_config):
             yield
 
 

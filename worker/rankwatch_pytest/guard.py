@@ -39,23 +39,38 @@ def attempt(link: Link, step: Callable[..., Any], *arguments: Any) -> Any:
     """Gives None once the plugin has stood aside."""
     try:
         return None if link.has_stood_aside else step(*arguments)
-    except StopIteration:
-        return None  # A hook wrapper has ended.
     except Exception as error:
         give_up(link, error)
         return None
 
 
 def guard_hook(hook: Callable[..., Any]) -> Callable[..., Any]:
+    """These run a dozen times for each test, so they spell out what `attempt` does."""
+
     @wraps(hook)
     def plain(part: Any, *arguments: Any) -> Any:
-        return attempt(part._link, hook, part, *arguments)
+        try:
+            return None if part._link.has_stood_aside else hook(part, *arguments)
+        except Exception as error:
+            give_up(part._link, error)
+            return None
 
     @wraps(hook)
     def wrapper(part: Any, *arguments: Any) -> Generator[None, Any, None]:
-        steps = hook(part, *arguments)
-        attempt(part._link, next, steps)
-        attempt(part._link, steps.send, (yield))
+        link, steps = part._link, hook(part, *arguments)
+        try:
+            if not link.has_stood_aside:
+                next(steps)
+        except Exception as error:
+            give_up(link, error)
+        outcome = yield
+        try:
+            if not link.has_stood_aside:
+                steps.send(outcome)
+        except StopIteration:
+            return
+        except Exception as error:
+            give_up(link, error)
 
     guard: Any = wrapper if isgeneratorfunction(hook) else plain
     guard.__signature__ = signature(hook)  # pluggy 1.0 does not look behind `wraps`.

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import suppress
 from time import monotonic
 from traceback import walk_stack
 
@@ -27,7 +28,6 @@ from .reports import (
 )
 from .results import Result
 from .texts import head, identifier
-from .whole_coverage import WholeCoverage
 
 # Loading NCCL or CUDA takes longer than this, so the first test that uses either is followed by a
 # pause. Another process may begin to use them at any time.
@@ -46,11 +46,11 @@ class Progress:
         link: Link,
         nearest: Nearest,
         limits: Limits,
-        coverage: WholeCoverage,
+        coverage: Message | None,
     ) -> None:
         self._nearest = nearest
         self._limits = limits
-        self._coverage = coverage
+        self._coverage = coverage  # What WholeCoverage adds to the last message, if it runs.
         self._config = config
         self._link = link
         self._in_step = link.welcome.get("inStep", False)
@@ -58,7 +58,7 @@ class Progress:
         self._collecting = ""
         self._running: str | None = None
         self._results: dict[str, Result] = {}
-        self._stacks: dict[str | None, list[Message]] = {}  # Of the last failure in each phase.
+        self._stacks: dict[str | None, list[Message]] = {}  # Of the last exception in each phase.
         self._may_rerun = "pytest_rerunfailures" in sys.modules
         self._deselected_by_pytest = 0
         self._chosen_by_plugin = False
@@ -74,7 +74,7 @@ class Progress:
         arguments = [head(word) for word in self._config.getoption("file_or_dir", None) or ()]
         start = {"arguments": arguments, "root": head(root)}
         self._link.send(
-            {"sessionStarted": start | {"measuresCoverage": self._coverage.is_measured}}
+            {"sessionStarted": start | {"measuresCoverage": self._coverage is not None}}
         )
 
     def pytest_collectstart(self, collector: pytest.Collector) -> None:
@@ -136,11 +136,12 @@ class Progress:
             self._running = None
             self._finish(item.nodeid)
 
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> HookWrapper:
-        outcome = yield
-        if outcome.excinfo is None and outcome.get_result().failed:
-            self._stacks[call.when] = python_stack(call.excinfo) if call.excinfo else []
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> None:
+        if call.excinfo:
+            # For a subtest that skips, pytest-subtests makes one that has no traceback to give.
+            with suppress(TypeError):
+                self._stacks[call.when] = python_stack(call.excinfo)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if self._config.pluginmanager.has_plugin("dsession"):
@@ -176,7 +177,7 @@ class Progress:
 
     def end(self) -> None:
         end: Message = {"exitStatus": self._exit_status, "nearest": self._nearest.names}
-        end |= {"brokenOff": self._broken_off, **self._coverage.verdict}
+        end |= {"brokenOff": self._broken_off, **(self._coverage or {})}
         self._link.send({"sessionFinished": end})
         self._link.close()
 

@@ -17,9 +17,6 @@ from .link import Link
 from .nccl_log import NcclLog
 from .nearest import Nearest
 from .progress import Progress
-from .selection import Selection
-from .tracebacks import Tracebacks
-from .whole_coverage import WholeCoverage
 
 
 class RunFolders:
@@ -37,16 +34,25 @@ def register_parts(config: pytest.Config, link: Link, witness_folder: str) -> No
     register = config.pluginmanager.register
     register(RunFolders())
     config.add_cleanup(NcclLog(witness_folder).end)
-    # Before Progress, so that no rank holds its lock while it waits for the gang.
-    coverage = WholeCoverage(config, link)
-    if coverage.is_measured:
-        register(coverage)
+    # The package is compiled anew for each worker, so a part is imported only where it is needed.
+    coverage = None
+    if config.pluginmanager.has_plugin("_cov"):
+        from .whole_coverage import WholeCoverage
+
+        # Before Progress, so that no rank holds its lock while it waits for the gang.
+        if (whole := WholeCoverage(config, link)).is_measured:
+            register(whole)
+            coverage = whole.verdict
     register(nearest := Nearest(link))
     register(limits := Limits(link))
     register(progress := Progress(config, link, nearest, limits, coverage))
     config.add_cleanup(progress.end)
     register(LastWords(link))
     if "selection" in link.welcome or "vetsTests" in link.welcome:
+        from .selection import Selection
+
         register(Selection(config, link))
     if "tracebackFolder" in link.welcome:
+        from .tracebacks import Tracebacks
+
         config.add_cleanup(Tracebacks(link.welcome["tracebackFolder"]).end)

@@ -64,7 +64,7 @@ class CoverageStart:
 def starting(config: pytest.Config) -> Iterator[None]:
     """Surrounds the start of pytest-cov, which erases a file that another job may be reading."""
     with ExitStack() as lock:
-        if getattr(config.known_args_namespace, "cov_source", None) and (folder := job_folder()):
+        if folder := job_folder():
             lock.enter_context(locked(folder))
             config.pluginmanager.register(CoverageStart(config, lock))
         yield
@@ -155,7 +155,7 @@ class WholeCoverage:
         if total is None or not options.cov_fail_under or options.collectonly:
             return
         check: Message = {"session": self._key, "turn": self._turn}
-        self.verdict = {"coverage": check}
+        self.verdict["coverage"] = check
         rule = import_module("coverage.results").should_fail_under
         if not rule(total, options.cov_fail_under, options.cov_precision):
             return

@@ -40,6 +40,11 @@ class AgentLink {
     return connected;
   }
 
+  // Whether the agent is at work on a backlog right now. More output had then better wait a moment
+  // in its pipe, since a queue that outgrows the processor's cache is slow.
+  bool IsCatchingUp() const {
+    return channel_.Backlog() > 0 && MonotonicNow() - last_taken_ < 2 * kMillisecond;
+  }
   // Whether so much waits for the agent that the worker's output is to wait too.
   bool IsCongested() const { return channel_.Backlog() > kMostBacklog; }
   // Whether, besides, the agent takes nothing. The worker may then be unable to go on.

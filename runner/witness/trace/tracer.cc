@@ -187,7 +187,8 @@ void Tracer::Reap(pid_t pid, Observer& observer) {
 // So both are read once, and the siginfo last.
 std::optional<Tracer::Stop> Tracer::ReadStop(pid_t tid, WaitStatus status) {
   std::uint64_t message = 0;
-  if (status.PtraceEvent() != 0) ptrace(PTRACE_GETEVENTMSG, tid, nullptr, &message);
+  if (status.PtraceEvent() != 0 && status.PtraceEvent() != PTRACE_EVENT_STOP)
+    ptrace(PTRACE_GETEVENTMSG, tid, nullptr, &message);
   Stop stop{status, static_cast<int>(message)};
   if (status.PtraceEvent() == PTRACE_EVENT_EXIT) return stop;
   const bool has_left =
