@@ -116,7 +116,8 @@ void WitnessLoop::Await(Nanos patience) {
 WitnessLoop::Batch WitnessLoop::Collect() {
   Batch batch{.periodic = MonotonicNow() >= next_tick_, .waiting = link_.TakeWaiting()};
   if (batch.periodic) next_tick_ = MonotonicNow() + (launch_.traced ? kTick : kPassiveTick);
-  if (requests_[kSignals].revents) ReadSignals();
+  // It is nearly always a lone SIGCHLD, and any other wakes the next turn.
+  if (requests_[kSignals].revents) ReadSignal();
   if (requests_[kOrders].revents) orders_waiting_ = true;
   if (!frozen_) {
     if (requests_[kSeccomp].revents & POLLIN) seccomp_.Collect();
@@ -163,13 +164,24 @@ void WitnessLoop::Dispatch(const Batch& batch) {
     router_.FindUnseenProcesses(*process);
   if (!batch.waiting.with_results.empty()) link_.ReleaseResults();
   if (!frozen_) {
-    tracer_.Dispatch(router_);
+    DispatchStops();
     router_.RecordUntracedEnds();
     seccomp_.Dispatch();
     router_.OnTurn(batch.periodic);
     if (batch.periodic) Tick();
   }
   if (batch.waiting.paused) AnswerPause(*batch.waiting.paused);
+}
+
+// A thread that goes on has often stopped again at once. A stop that belongs to no test need not
+// wait for the next turn.
+void WitnessLoop::DispatchStops() {
+  constexpr int kMostRounds = 64;
+  const bool had_work = tracer_.HasWork();
+  tracer_.Dispatch(router_);
+  for (int round = 0; had_work && round < kMostRounds && !tracer_.Collect() && tracer_.HasWork();
+       ++round)
+    tracer_.Dispatch(router_);
 }
 
 void WitnessLoop::AnswerPause(const Session& session) {
@@ -225,7 +237,8 @@ void WitnessLoop::Look(pb::Look::Reason reason) {
 void WitnessLoop::ForwardSignal(int signal, pid_t sender) {
   // A signal to the whole group has reached the worker already, and the witness too.
   constexpr Nanos kLongestRelay = 30 * kSecond;
-  ReadSignals();
+  while (ReadSignal()) {
+  }
   const auto own = own_signals_.extract({signal, sender});
   const bool has_had_it = own && MonotonicNow() - own.mapped() <= kLongestRelay;
   spdlog::info("{} from pid {} {}", SignalName(signal), sender,
@@ -235,13 +248,16 @@ void WitnessLoop::ForwardSignal(int signal, pid_t sender) {
   Settle();
 }
 
-void WitnessLoop::ReadSignals() {
+bool WitnessLoop::ReadSignal() {
   children_changed_ = true;
-  while (const auto signal = signals_.Take()) {
-    NoteJobControl(static_cast<int>(signal->ssi_signo));
-    own_signals_[{static_cast<int>(signal->ssi_signo), static_cast<pid_t>(signal->ssi_pid)}] =
-        MonotonicNow();
-  }
+  const auto signal = signals_.Take();
+  if (!signal) return false;
+  const auto number = static_cast<int>(signal->ssi_signo);
+  NoteJobControl(number);
+  // There is a SIGCHLD from every thread, and none is ever forwarded.
+  if (number != SIGCHLD)
+    own_signals_[{number, static_cast<pid_t>(signal->ssi_pid)}] = MonotonicNow();
+  return true;
 }
 
 void WitnessLoop::NoteJobControl(int signal) {

@@ -98,11 +98,13 @@ class WitnessLoop {
   Batch Collect();
   void Drain(const Batch& batch);
   void Dispatch(const Batch& batch);
+  void DispatchStops();
   void AnswerPause(const Session& session);
   void Tick();
   bool StandAsideIfUnheard();
   void CheckTimeLimit();
-  void ReadSignals();
+  // False when none was queued.
+  bool ReadSignal();
   void NoteJobControl(int signal);
 
   const pb::WorkerSpec& spec_;

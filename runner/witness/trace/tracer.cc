@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,6 +16,13 @@ namespace rankwatch {
 namespace {
 
 constexpr int kSyscallStop = SIGTRAP | 0x80;
+
+// For a thread in its exit stop.
+bool EndsOnlyItsThread(pid_t tid, const TrackedProcess& process) {
+  const std::optional<Registers> registers =
+      tid == process.pid ? std::nullopt : Registers::OfThread(tid);
+  return registers && registers->Call().number == SYS_exit;
+}
 
 }  // namespace
 
@@ -169,7 +177,9 @@ bool Tracer::IsRoutine(const Wait& wait) const {
   if (!threads_.contains(tid)) return false;
   if (!status.Stopped()) return !tree_.Find(tid);
   const int event = status.PtraceEvent();
-  if (event != 0) return event == PTRACE_EVENT_STOP || event == PTRACE_EVENT_EXEC;
+  if (event == PTRACE_EVENT_EXIT) return EndsOnlyItsThread(tid, *threads_.at(tid).process);
+  // A clone is a new thread, short of the rare process that its parent gets no SIGCHLD for.
+  if (event != 0) return event != PTRACE_EVENT_FORK && event != PTRACE_EVENT_VFORK;
   return status.StopSignal() == SIGCHLD || status.StopSignal() == kSyscallStop;
 }
 

@@ -53,7 +53,7 @@ class Tracer {
 
   // Takes the stops that are waiting, up to a bound or to the first process that has ended. That
   // one is not reaped yet, so its parent cannot move on before it is dispatched. True if there is a
-  // birth, a signal or an end among them. Never blocks.
+  // fork, a signal or a process's end among them. Never blocks.
   bool Collect();
   // Handles what the last Collect took.
   void Dispatch(Observer& observer);
