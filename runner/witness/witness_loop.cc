@@ -70,6 +70,7 @@ void WitnessLoop::Step(Nanos patience) {
   if (!agent_link_.Transmit()) agent_gone_ = true;
   Await(HasWork() ? kNoWait : patience);
   log_.AdvanceClock(CanWorkerRun());
+  if (requests_[kSignals].revents && !frozen_) tracer_.PassRoutineStops(router_);
   const Batch batch = Collect();
   Drain(batch);
   Dispatch(batch);
@@ -164,7 +165,9 @@ void WitnessLoop::Dispatch(const Batch& batch) {
     router_.FindUnseenProcesses(*process);
   if (!batch.waiting.with_results.empty()) link_.ReleaseResults();
   if (!frozen_) {
-    DispatchStops();
+    const bool had_stops = tracer_.HasWork();
+    tracer_.Dispatch(router_);
+    if (had_stops) tracer_.PassRoutineStops(router_);
     router_.RecordUntracedEnds();
     seccomp_.Dispatch();
     router_.OnTurn(batch.periodic);
@@ -173,16 +176,7 @@ void WitnessLoop::Dispatch(const Batch& batch) {
   if (batch.waiting.paused) AnswerPause(*batch.waiting.paused);
 }
 
-// A thread that goes on has often stopped again at once. A stop that belongs to no test need not
-// wait for the next turn.
-void WitnessLoop::DispatchStops() {
-  constexpr int kMostRounds = 64;
-  const bool had_work = tracer_.HasWork();
-  tracer_.Dispatch(router_);
-  for (int round = 0; had_work && round < kMostRounds && !tracer_.Collect() && tracer_.HasWork();
-       ++round)
-    tracer_.Dispatch(router_);
-}
+
 
 void WitnessLoop::AnswerPause(const Session& session) {
   for (const auto& source : sources_) source->OnTestEdge(TestEdge::kPause, session);

@@ -98,7 +98,7 @@ class WitnessLoop {
   Batch Collect();
   void Drain(const Batch& batch);
   void Dispatch(const Batch& batch);
-  void DispatchStops();
+  
   void AnswerPause(const Session& session);
   void Tick();
   bool StandAsideIfUnheard();

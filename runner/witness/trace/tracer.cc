@@ -49,14 +49,12 @@ bool Tracer::Collect() {
   constexpr size_t kMostAtOnce = 256;
   more_waiting_ = true;
   for (size_t taken = 0; taken < kMostAtOnce && more_waiting_ && ended_ == 0; ++taken) {
-    siginfo_t next{};
-    childless_ = waitid(P_ALL, 0, &next, __WALL | WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0;
-    more_waiting_ = next.si_pid != 0;
-    const bool is_stop = next.si_code == CLD_TRAPPED || next.si_code == CLD_STOPPED;
-    if (more_waiting_ && !is_stop && tree_.Find(next.si_pid)) {
-      ended_ = next.si_pid;
-    } else if (more_waiting_) {
-      TakeWait(next.si_pid);
+    const std::optional<Wait> next = Peek();
+    more_waiting_ = next.has_value();
+    if (next && !next->second.Stopped() && tree_.Find(next->first)) {
+      ended_ = next->first;
+    } else if (next) {
+      TakeWait(next->first);
     }
   }
   collected_ = waiting_.size();
@@ -75,6 +73,28 @@ void Tracer::Dispatch(Observer& observer) {
     process->traced = !Hold(*process).empty();
     return !process->traced;
   });
+}
+
+void Tracer::PassRoutineStops(Observer& observer) {
+  constexpr int kMostAtOnce = 256;
+  for (int passed = 0; passed < kMostAtOnce && !HasWork() && ended_ == 0; ++passed) {
+    const std::optional<Wait> next = Peek();
+    if (!next || !IsRoutine(*next)) return;
+    const auto [tid, status] = *next;
+    const int event = status.Stopped() ? status.PtraceEvent() : 0;
+    // To resume a thread clears its stop, so a thread's three stops need no waitpid.
+    if (event == PTRACE_EVENT_EXIT) {
+      tree_.NoteThreadEnd(tid);
+      threads_.at(tid).exiting = true;
+      Resume(tid, 0);
+    } else if (event == PTRACE_EVENT_CLONE ||
+               (event == PTRACE_EVENT_STOP && status.StopSignal() == SIGTRAP)) {
+      Handle(tid, status, observer);
+    } else if (TakeWait(tid) && !waiting_.empty() && IsRoutine(waiting_.front())) {
+      collected_ = 1;
+      Dispatch(observer);
+    }
+  }
 }
 
 std::vector<pid_t> Tracer::Hold(const TrackedProcess& process, pid_t only) {
@@ -165,6 +185,14 @@ bool Tracer::TakeWait(pid_t tid) {
   if (status.Stopped() && thread != threads_.end()) thread->second.stopped = true;
   waiting_.emplace_back(tid, status);
   return true;
+}
+
+std::optional<Tracer::Wait> Tracer::Peek() {
+  siginfo_t next{};
+  childless_ = waitid(P_ALL, 0, &next, __WALL | WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0;
+  if (next.si_pid == 0) return std::nullopt;
+  const bool is_stop = next.si_code == CLD_TRAPPED || next.si_code == CLD_STOPPED;
+  return Wait(next.si_pid, WaitStatus(is_stop ? W_STOPCODE(next.si_status) : 0));
 }
 
 bool Tracer::HasStopWaiting(pid_t tid) const {

@@ -57,6 +57,9 @@ class Tracer {
   bool Collect();
   // Handles what the last Collect took.
   void Dispatch(Observer& observer);
+  // Collects and dispatches, one by one, the stops that belong to no test, such as a thread's start.
+  // It ends at the first other, and does nothing while Dispatch has work.
+  void PassRoutineStops(Observer& observer);
   // Whether to collect again without waiting for SIGCHLD.
   bool HasWork() const { return !waiting_.empty() || more_waiting_ || !releasing_.empty(); }
   // Whether the last Collect found that no child or tracee is left.
@@ -113,6 +116,8 @@ class Tracer {
   // Keeps what waitpid has for the thread, without blocking. False while it has nothing yet.
   bool TakeWait(pid_t tid);
   bool HasStopWaiting(pid_t tid) const;
+  // What waitpid would give next, which is left there. An end has the status 0.
+  std::optional<Wait> Peek();
   bool IsRoutine(const Wait& wait) const;
   void Reap(pid_t pid, Observer& observer);
   static std::optional<Stop> ReadStop(pid_t tid, WaitStatus status);
