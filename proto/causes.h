@@ -86,6 +86,7 @@ inline constexpr auto kCauses = [] {
       {pb::Cause::gpu_fault, "GPU fault", "GPU FAULT", kFailure, kNever, kCrashSite},
       {pb::Cause::gpu_oom, "Out of GPU memory", "GPU OOM", kFailure, kNever, kCrashSite},
       {pb::Cause::nccl_error, "NCCL error", "NCCL ERROR", kFailure, kOften, kCrashSite},
+      {pb::Cause::python_exception, "Python exception", "EXCEPTION", kFailure, kOften, kCrashSite},
   });
 }();
 

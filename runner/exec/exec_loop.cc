@@ -42,6 +42,7 @@ int ExecLoop::Run() {
   Begin();
   while (!witness_->Ended()) {
     writer_.Flush();
+    EndIfStalled();
     std::array<pollfd, 2> requests = {{{relay_.Descriptor(), POLLIN, 0}, witness_->Request()}};
     poll(requests.data(), requests.size(), 250);
     relay_.PassOn(*witness_, writer_.Now());
@@ -114,6 +115,7 @@ void ExecLoop::Hear(const pb::Notice& notice) {
   event.set_gang(kOnlyGang);
   event.set_worker(startup_.Rank() + 1);
   if (event.has_worker_started()) launched_ = true;
+  if (event.has_standstill()) quiet_s_ = event.standstill().quiet_s();
   if (event.has_ending()) own_deaths_.insert(event.ending().process().pid());
   if (event.has_worker_ended()) end_ = event.worker_ended();
   pb::Order order;
@@ -127,6 +129,14 @@ void ExecLoop::Hear(const pb::Notice& notice) {
   }
   if (order.kind_case() != pb::Order::KIND_NOT_SET) witness_->Send(order);
   writer_.Record(std::move(event));
+}
+
+void ExecLoop::EndIfStalled() {
+  const double limit_s = plan_.entries(0).stall_timeout_s();
+  if (limit_s == 0 || quiet_s_ < limit_s || timed_out_ || !writer_.AreAllStalled(limit_s)) return;
+  pb::Order order;
+  order.set_end_if_stalled(true);
+  witness_->Send(order);
 }
 
 void ExecLoop::RecordEnd() {

@@ -29,6 +29,7 @@ class ExecLoop {
   void Begin();
   pb::WorkerSpec Spec() const;
   void Hear(const pb::Notice& notice);
+  void EndIfStalled();
   void RecordEnd();
   // Returns whether there were any.
   bool ShowFindings(const pb::Report& report) const;
@@ -45,6 +46,7 @@ class ExecLoop {
   std::optional<RunLog> log_;  // Opened once the secrets are known.
   pb::WorkerEnded end_;
   std::set<pid_t> own_deaths_;
+  double quiet_s_ = 0;  // As of the last Standstill.
   bool launched_ = false;
   bool timed_out_ = false;
 };

@@ -73,6 +73,20 @@ void ExecWriter::Flush() {
   }
 }
 
+bool ExecWriter::AreAllStalled(double limit_s) {
+  const Nanos start = MonotonicNow();
+  if (ranks_ == 1) return true;
+  if (start < next_stall_check_) return false;
+  Verdict all;
+  try {
+    folder_.Replay(all);
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+  next_stall_check_ = MonotonicNow() + (20 * (MonotonicNow() - start));
+  return !all.Gangs().empty() && all.Gangs().begin()->second.StalledSince(limit_s);
+}
+
 ExecWriter::Outcome ExecWriter::Finish() {
   try {
     return {.report = WriteReports()};

@@ -40,6 +40,9 @@ class ExecWriter {
   // journal, and from time to time the reports.
   void Flush();
 
+  // Whether no rank has made progress for this long, as their journals have it.
+  bool AreAllStalled(double limit_s);
+
   Outcome Finish();
 
  private:
@@ -49,6 +52,7 @@ class ExecWriter {
   Nanos clock_offset_;
   Verdict own_;
   Nanos next_reports_ = 0;
+  Nanos next_stall_check_ = 0;
   bool reports_stale_ = false;
 };
 

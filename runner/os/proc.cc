@@ -4,8 +4,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <array>
 #include <charconv>
-#include <iterator>
 #include <sstream>
 
 #include "runner/os/fd.h"
@@ -17,9 +17,37 @@ std::istringstream Lines(pid_t pid, std::string_view file) {
   return std::istringstream(ReadFile(ProcPath(pid, file)).value_or(""));
 }
 
-std::vector<std::string> Fields(const std::string& text) {
-  std::istringstream stream(text);
-  return {std::istream_iterator<std::string>(stream), {}};
+std::optional<ProcStat> StatIn(std::string_view text) {
+  const size_t name_start = text.find('(') + 1;
+  const size_t name_end = text.rfind(')');
+  if (name_end == std::string::npos || name_end + 3 > text.size()) return std::nullopt;
+  std::array<std::int64_t, 53> fields{};  // By their numbers in proc(5).
+  size_t at = name_end + 3;
+  for (size_t number = 4; number < fields.size(); ++number, at = text.find(' ', at + 1)) {
+    if (at == std::string_view::npos) return std::nullopt;
+    std::from_chars(text.data() + at + 1, text.data() + text.size(), fields.at(number));
+  }
+  const auto seconds = [](std::int64_t ticks) {
+    return static_cast<double>(ticks) / static_cast<double>(sysconf(_SC_CLK_TCK));
+  };
+  return ProcStat{.name = std::string(text.substr(name_start, name_end - name_start)),
+                  .state = text[name_end + 2],
+                  .parent = static_cast<pid_t>(fields[4]),
+                  .resident_bytes = static_cast<std::uint64_t>(fields[24] * getpagesize()),
+                  .exit_word = static_cast<int>(fields[52]),
+                  .user_s = seconds(fields[14]),
+                  .system_s = seconds(fields[15]),
+                  .faults = static_cast<std::uint64_t>(fields[10] + fields[12]),
+                  .children_s = seconds(fields[16] + fields[17]),
+                  .children_faults = static_cast<std::uint64_t>(fields[11])};
+}
+
+// The low bits of a process's clock choose what it counts.
+std::optional<double> SecondsOnClock(pid_t pid, unsigned kind) {
+  const auto clock = static_cast<clockid_t>((~static_cast<unsigned>(pid) << 3U) | kind);
+  timespec used{};
+  if (clock_gettime(clock, &used) != 0) return std::nullopt;
+  return static_cast<double>(used.tv_sec) + (static_cast<double>(used.tv_nsec) / 1e9);
 }
 
 pid_t NestedPidIn(std::string_view status) {
@@ -67,26 +95,21 @@ std::optional<std::uint64_t> KeyedNumber(std::string_view text, std::string_view
 }
 
 std::optional<ProcStat> ReadStat(pid_t pid) {
-  const std::string text = ReadFile(ProcPath(pid, "stat")).value_or("");
-  const size_t name_start = text.find('(') + 1;
-  const size_t name_end = text.rfind(')');
-  if (name_end == std::string::npos) return std::nullopt;
-  const std::vector<std::string> fields = Fields(text.substr(name_end + 1));
-  if (fields.size() < 50) return std::nullopt;
-  const auto field = [&](int number) { return std::stoll(fields[number - 3]); };  // As in proc(5).
-  return ProcStat{.name = text.substr(name_start, name_end - name_start),
-                  .state = fields[0][0],
-                  .parent = static_cast<pid_t>(field(4)),
-                  .resident_bytes = static_cast<std::uint64_t>(field(24) * getpagesize()),
-                  .exit_word = static_cast<int>(field(52))};
+  return StatIn(ReadFile(ProcPath(pid, "stat")).value_or(""));
+}
+
+std::optional<ProcStat> ReadThreadStat(pid_t pid, pid_t tid) {
+  return StatIn(ReadFile(ProcPath(pid, fmt::format("task/{}/stat", tid))).value_or(""));
+}
+
+std::optional<double> CpuSeconds(pid_t pid) {
+  constexpr unsigned kScheduled = 2;
+  return SecondsOnClock(pid, kScheduled);
 }
 
 std::optional<double> ChargedCpuSeconds(pid_t pid) {
-  // The low bits of a process's clock choose what it counts; 0 is CPUCLOCK_PROF.
-  const auto clock = static_cast<clockid_t>(~static_cast<unsigned>(pid) << 3U);
-  timespec used{};
-  if (clock_gettime(clock, &used) != 0) return std::nullopt;
-  return static_cast<double>(used.tv_sec) + (static_cast<double>(used.tv_nsec) / 1e9);
+  constexpr unsigned kProfiled = 0;
+  return SecondsOnClock(pid, kProfiled);
 }
 
 std::optional<ProcStatus> ReadStatus(pid_t tid) {

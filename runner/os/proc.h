@@ -28,8 +28,19 @@ struct ProcStat {
   pid_t parent = 0;
   std::uint64_t resident_bytes = 0;
   int exit_word = 0;  // A zombie's wait status.
+  double user_s = 0;
+  double system_s = 0;
+  std::uint64_t faults = 0;
+  // Of the children that it has reaped.
+  double children_s = 0;
+  std::uint64_t children_faults = 0;
 };
 std::optional<ProcStat> ReadStat(pid_t pid);
+// With the times and faults of one thread alone.
+std::optional<ProcStat> ReadThreadStat(pid_t pid, pid_t tid);
+
+// The processor time of all its threads. Far cheaper than ReadStat, and exact.
+std::optional<double> CpuSeconds(pid_t pid);
 
 // The processor time that the kernel holds against RLIMIT_CPU. It counts by ticks, so on a busy
 // machine it differs from that in /proc by a fifth.

@@ -6,9 +6,12 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <sstream>
 #include <system_error>
 
+#include "proto/results.h"
 #include "runner/report/terminal/terminal.h"
+#include "runner/report/text/block.h"
 #include "runner/report/text/printable.h"
 #include "runner/run_folder/report_files.h"
 #include "runner/text/phrases.h"
@@ -31,7 +34,8 @@ RunWriter::RunWriter(RunFolder folder, const Screen& screen)
       claim_(folder_.Claim()),
       journal_(folder_.StartAttempt(verdict_)),
       style_(screen.style),
-      progress_(screen.out, screen.style, screen.columns) {}
+      progress_(screen.out, screen.style, screen.columns),
+      is_log_(screen.columns == 0) {}
 
 void RunWriter::Record(pb::Event event) {
   stacks_.Compact(event);
@@ -57,13 +61,31 @@ void RunWriter::RecordOutput(int gang, int worker, std::string_view bytes) {
   if (!verdict_.Gangs().at(gang).start.listing()) outputs_.Append(OutputOf(gang, worker), bytes);
 }
 
-void RunWriter::Flush() {
+void RunWriter::Stream(int gang, int worker, std::string_view lines) {
+  const pb::GangStarted& start = verdict_.Gangs().at(gang).start;
+  const bool shares_screen =
+      verdict_.Run().plan().entries_size() > 1 || verdict_.Run().plan().jobs() > 1;
+  std::string margin =
+      shares_screen ? fmt::format("{} #{} ", PrintableLine(start.entry()), gang) : "";
+  if (start.ranks() > 1)
+    margin += worker <= start.ranks() ? fmt::format("rank {} ", worker - 1) : "mpirun ";
+  std::string text;
+  std::istringstream printable(Printable(lines));
+  // No line starts with a test's own words, which a CI server might take for a command.
+  for (std::string line; std::getline(printable, line);)
+    text += fmt::format("{}| {}\n", margin, line);
+  journal_.Flush();
+  ShowNews();
+  progress_.Print(text);
+}
+
+void RunWriter::Flush(std::int64_t now) {
   // In this order, since whatever has been seen on the screen must survive a kill.
   journal_.Flush();
   ShowNews();
   if (MonotonicNow() >= next_progress_) {
     folder_.CheckStillHolds(journal_);
-    ShowProgress();
+    ShowProgress(now);
   }
   if (reports_stale_ && MonotonicNow() >= next_reports_) WriteReports();
 }
@@ -142,8 +164,13 @@ void RunWriter::Show(const LiveResults::News& news) {
   }
   for (const pb::TestResult& test : news.tests) {
     progress_.TestDone(test);
-    const bool has_finding =
-        std::ranges::count(news.findings, pb::Cause::rank_failed, &pb::Finding::cause) > 0;
+    const bool has_finding = !test.follows().empty() ||
+                             std::ranges::any_of(news.findings, [&](const pb::Finding& finding) {
+                               const bool tells_failure =
+                                   finding.cause() == pb::Cause::rank_failed ||
+                                   finding.cause() == pb::Cause::python_exception;
+                               return tells_failure && OutermostTest(finding) == test.id();
+                             });
     if (test.outcome() == pb::Outcome::failed && !has_finding)
       progress_.Print("\n" + FailureText(test, style_) + "\n");
   }
@@ -152,7 +179,11 @@ void RunWriter::Show(const LiveResults::News& news) {
     progress_.Print("\n" + FindingText(finding, style_) + "\n");
 }
 
-void RunWriter::ShowProgress() {
+void RunWriter::ShowProgress(std::int64_t now) {
+  if (is_log_) {
+    for (const LongTests::Note& note : long_tests_.Due(verdict_, running_gangs_, now))
+      progress_.Print(HeadedLine({"RUNNING", Tone::kQuiet}, note.test, note.state, style_));
+  }
   next_progress_ = MonotonicNow() + (100 * kMillisecond);
   std::set<std::string> running;
   for (const int gang : running_gangs_) {

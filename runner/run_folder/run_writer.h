@@ -9,6 +9,7 @@
 #include "runner/journal/stack_store.h"
 #include "runner/os/clock.h"
 #include "runner/report/terminal/progress.h"
+#include "runner/run_folder/long_tests.h"
 #include "runner/run_folder/output_logs.h"
 #include "runner/run_folder/round_filter.h"
 #include "runner/run_folder/run_folder.h"
@@ -30,9 +31,12 @@ class RunWriter {
 
   void Record(pb::Event event);
   void RecordOutput(int gang, int worker, std::string_view bytes);
+  // Shows a test's output.
+  void Stream(int gang, int worker, std::string_view lines);
 
   // Call after each batch of events. Writes the journal, and from time to time the rest.
-  void Flush();
+  // `now` is on the run's clock.
+  void Flush(std::int64_t now);
 
   // Writes everything now.
   pb::Report WriteReports();
@@ -49,7 +53,7 @@ class RunWriter {
   void DropOutputOfGreenRound(int gang);
   void ShowNews();
   void Show(const LiveResults::News& news);
-  void ShowProgress();
+  void ShowProgress(std::int64_t now);
 
   RunFolder folder_;
   Fd claim_;
@@ -62,6 +66,8 @@ class RunWriter {
   std::vector<LiveResults::News> unshown_;
   Style style_;
   Progress progress_;
+  bool is_log_;  // The screen is no terminal.
+  LongTests long_tests_;
   OutputLogs outputs_;
   std::set<int> running_gangs_;
   Nanos started_ = MonotonicNow();

@@ -96,7 +96,11 @@ void Redactor::Pass(const pb::Notice& notice, const std::function<void(const pb:
   if (mask_.Empty() || (!notice.has_event() && !notice.has_output())) return hear(notice);
   if (notice.has_output()) return hear(Released(notice, notice.output(), false));
   if (notice.event().has_worker_ended()) {
-    if (const pb::Notice rest = Released(notice, "", true); !rest.output().empty()) hear(rest);
+    pb::Notice about = notice;
+    for (const bool streamed : {false, true}) {
+      about.set_streamed(streamed);
+      if (const pb::Notice rest = Released(about, "", true); !rest.output().empty()) hear(rest);
+    }
   }
   pb::Notice hidden = notice;
   HideInEvidence(*hidden.mutable_event());
@@ -117,7 +121,7 @@ void Redactor::AddEarly(const Secret& secret) {
 }
 
 pb::Notice Redactor::Released(const pb::Notice& about, std::string_view output, bool last) {
-  const std::pair key(about.gang(), about.worker());
+  const std::tuple key(about.gang(), about.worker(), about.streamed());
   std::string text = std::move(held_back_[key]);
   held_back_.erase(key);
   text.append(output);
@@ -131,6 +135,7 @@ pb::Notice Redactor::Released(const pb::Notice& about, std::string_view output, 
   pb::Notice released;
   released.set_gang(about.gang());
   released.set_worker(about.worker());
+  released.set_streamed(about.streamed());
   released.set_output(std::move(text));
   return released;
 }

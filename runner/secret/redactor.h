@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -60,7 +61,7 @@ class Redactor {
   std::vector<Secret> inherited_;  // Those of the environment.
   std::string surroundings_;
   Mask mask_;
-  std::map<std::pair<int, int>, std::string> held_back_;  // By gang and worker.
+  std::map<std::tuple<int, int, bool>, std::string> held_back_;  // By gang and worker.
 };
 
 }  // namespace rankwatch

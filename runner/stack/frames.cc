@@ -15,11 +15,6 @@ bool Matches(std::string_view text, const LazyRE2& pattern) {
   return RE2::PartialMatch({text.data(), text.size()}, *pattern);
 }
 
-bool IsPythonModule(std::string_view module) {
-  static const LazyRE2 kPython = {R"(^(lib)?python[\d.]*[a-z]*($|\.so| ))"};
-  return Matches(module, kPython);
-}
-
 bool IsRuntime(const pb::Frame& frame) {
   static const LazyRE2 kModules = {
       R"(^(lib(c|m|dl|rt|pthread|stdc\+\+|c\+\+|c\+\+abi|gcc_s|unwind|[atl]san|ubsan)[.-]|\[vdso))"};
@@ -86,6 +81,11 @@ bool IsDynamicLoader(std::string_view module) {
   return Matches(module, kLoader);
 }
 
+bool IsPythonModule(std::string_view module) {
+  static const LazyRE2 kPython = {R"(^(lib)?python[\d.]*[a-z]*($|\.so| ))"};
+  return Matches(module, kPython);
+}
+
 bool RunsPython(const pb::Process& process) {
   return std::ranges::any_of(process.modules(), [](const pb::Module& module) {
     return IsPythonModule(BaseName(module.path()));
@@ -113,6 +113,22 @@ std::string CommunicationCall(const Stack& stack) {
   if (!entry) return "";
   const std::string name = ShortName(stack[*entry]);
   return name.starts_with("PMPI") || name.starts_with("pnccl") ? name.substr(1) : name;
+}
+
+std::optional<int> CudaEntry(const Stack& stack) {
+  std::optional<int> entry;
+  for (int index = 0; index < stack.size(); ++index) {
+    if (stack[index].module().starts_with("libcuda.so")) entry = index;
+  }
+  return entry;
+}
+
+const pb::Frame* MultiprocessingTarget(const Stack& python_stack) {
+  const auto start = std::ranges::find_if(python_stack, [](const pb::Frame& frame) {
+    return frame.file().ends_with("/multiprocessing/process.py");
+  });
+  const bool has_begun = start != python_stack.begin() && start != python_stack.end();
+  return has_begun ? &*(start - 1) : nullptr;
 }
 
 std::vector<pb::Frame> OwnNativeFrames(const Stack& stack) {

@@ -21,6 +21,9 @@ bool HasFunction(const Stack& stack, const std::string& pattern);
 // `module` is a file name without its folder.
 bool IsDynamicLoader(std::string_view module);
 
+// Whether it is the interpreter, or its library.
+bool IsPythonModule(std::string_view module);
+
 // Whether the interpreter is among its modules.
 bool RunsPython(const pb::Process& process);
 
@@ -32,6 +35,12 @@ std::optional<int> CommunicationEntry(const Stack& stack);
 
 // Its name as users write it: MPI_Barrier, not PMPI_Barrier. Empty outside communication.
 std::string CommunicationCall(const Stack& stack);
+
+// The index of the frame at which a stack enters CUDA's driver.
+std::optional<int> CudaEntry(const Stack& stack);
+
+// The function that a child of multiprocessing was started for; null in any other stack.
+const pb::Frame* MultiprocessingTarget(const Stack& python_stack);
 
 // The innermost stretch of the user's own native frames: after the C and C++ runtimes, and before
 // the interpreter or the test framework that called them.

@@ -73,7 +73,11 @@ std::string ShellLine(std::span<const std::string> words) {
 std::string CommandPhrase(std::span<const std::string> words) {
   constexpr size_t kLongest = 60;
   if (words.empty()) return "";
-  std::string line(BaseName(words.front()));
+  // A title has blanks, and may hold a path anywhere.
+  const bool is_title = words.front().find(' ') < words.front().find('/');
+  std::string line(is_title ? words.front() : BaseName(words.front()));
+  if (words.size() > 1 && words.back() == "--multiprocessing-fork")
+    return ValidText(line) + " of multiprocessing";
   for (const std::string& word : words.subspan(1)) line += " " + word;
   std::ranges::replace(line, '\n', ' ');
   return line.size() <= kLongest ? ValidText(line) : TextHead(line, kLongest) + "…";

@@ -25,6 +25,12 @@ std::string ShellLine(std::span<const std::string> words);
 // about 60 characters.
 std::string CommandPhrase(std::span<const std::string> words);
 
+// The name that a process gave itself, or else the short form of its command.
+std::string CalledBy(const std::string& name, const auto& command) {
+  if (name.empty()) return CommandPhrase(std::vector<std::string>(command.begin(), command.end()));
+  return CommandPhrase(std::vector{name});
+}
+
 // "pid 4242 (python -m worker)". `command` is any range of strings.
 std::string ProcessPhrase(int pid, const auto& command) {
   const std::string words = CommandPhrase(std::vector<std::string>(command.begin(), command.end()));

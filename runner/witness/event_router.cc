@@ -24,6 +24,7 @@ int EventRouter::OnSignal(TrackedProcess& process, pid_t tid, const siginfo_t& i
 
 void EventRouter::OnExitStop(TrackedProcess& process, pid_t tid, WaitStatus status) {
   if (!recording_) return;
+  if (!status.Succeeded() && !process.examined) parts_.tail.CatchUpWith(process);
   if (!status.Succeeded()) TellSources({ProcessEvent::Kind::kFailingExit, process, status});
   exit_recorder_.OnExitStop(process, tid, status);
   if (tid == process.pid) TellSources({ProcessEvent::Kind::kExit, process, status});
@@ -56,7 +57,8 @@ void EventRouter::OnJobStop(TrackedProcess& process) {
 }
 
 void EventRouter::OnExec(TrackedProcess& process) {
-  OutputTail::NoteStreams(process);
+  parts_.tail.Files().NoteExec(process);
+  targets_.progress.NoteExec(process);
   if (recording_) TellSources({ProcessEvent::Kind::kExec, process});
 }
 
@@ -75,10 +77,18 @@ void EventRouter::OnTurn(bool periodic) {
   if (periodic) inspector_.Tick();
 }
 
-void EventRouter::Look(pb::Look::Reason reason, const TrackedProcess& speaker) {
+void EventRouter::Look(pb::Look::Reason reason, const TrackedProcess& speaker, Nanos deadline) {
   using Kind = ProcessEvent::Kind;
   TellSources({reason == pb::Look::STUCK_CHECK ? Kind::kQuickSnapshot : Kind::kSnapshot, speaker});
-  tree_snapshotter_.Look(reason, speaker);
+  tree_snapshotter_.Look(reason, speaker, deadline);
+}
+
+void EventRouter::RecordStandstill(const pb::Standstill& standstill) const {
+  if (standstill.quiet_s() > 0)
+    TellSources({ProcessEvent::Kind::kStandstill, *parts_.tree.Speaker()});
+  pb::Event event;
+  *event.mutable_standstill() = standstill;
+  parts_.agent_link.Record(std::move(event));
 }
 
 void EventRouter::FindUnseenProcesses(const TrackedProcess& below) {
@@ -96,6 +106,7 @@ void EventRouter::StopRecording() {
 void EventRouter::OnGone(TrackedProcess& process, std::optional<WaitStatus> status) {
   if (recording_) exit_recorder_.OnGone(process, status);
   TellSources({ProcessEvent::Kind::kGone, process});
+  if (process.end_matters) targets_.progress.NoteDeath();
   if (!process.sessions.empty()) targets_.log.Abandon(process);
 }
 

@@ -7,6 +7,7 @@
 #include "runner/witness/deaths/exit_recorder.h"
 #include "runner/witness/deaths/tree_snapshotter.h"
 #include "runner/witness/model/evidence_source.h"
+#include "runner/witness/progress/progress_watch.h"
 #include "runner/witness/sessions/session_adapter.h"
 #include "runner/witness/sessions/worker_link.h"
 #include "runner/witness/snapshot/scanner.h"
@@ -25,6 +26,7 @@ class EventRouter : public Tracer::Observer {
     SessionAdapter& adapter;
     WorkerLink& link;
     Scanner& scanner;
+    ProgressWatch& progress;
   };
 
   // `senders_seen` is as for ExitInspector.
@@ -46,7 +48,8 @@ class EventRouter : public Tracer::Observer {
   void OnTurn(bool periodic);
 
   // Records the stacks of the living tree, after what the sources have to add.
-  void Look(pb::Look::Reason reason, const TrackedProcess& speaker);
+  void Look(pb::Look::Reason reason, const TrackedProcess& speaker, Nanos deadline = INT64_MAX);
+  void RecordStandstill(const pb::Standstill& standstill) const;
 
   // What a passive witness does in place of being told of births and deaths under `below`.
   void FindUnseenProcesses(const TrackedProcess& below);

@@ -5,6 +5,7 @@
 #include "runner/witness/sources/gpu/cuda_dump_source.h"
 #include "runner/witness/sources/gpu/gpu_source.h"
 #include "runner/witness/sources/nccl/nccl_source.h"
+#include "runner/witness/sources/python/traceback_source.h"
 #include "runner/witness/sources/recorder/recorder_source.h"
 #include "runner/witness/sources/secret_source.h"
 
@@ -13,7 +14,8 @@ namespace rankwatch {
 EvidenceSources MakeSources(const EvidenceSource::Context& context) {
   // Each gives null where it does not apply. Secrets must be known before any other source records.
   constexpr std::array kSources = {
-      MakeSecretSource, MakeRecorderSource, MakeNcclSource, MakeCudaDumpSource, MakeGpuSource,
+      MakeSecretSource,   MakeRecorderSource, MakeNcclSource,
+      MakeCudaDumpSource, MakeGpuSource,      MakeTracebackSource,
   };
   EvidenceSources sources;
   for (const auto make : kSources) {

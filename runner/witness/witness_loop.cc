@@ -25,7 +25,8 @@ WitnessLoop::WitnessLoop(const pb::WorkerSpec& spec, Channel& agent, AgentLink& 
 
 Launch WitnessLoop::Fork() {
   PrepareInvocation(spec_, scratch_.Path(), *adapter_, invocation_);
-  sources_ = MakeSources({spec_, scratch_.Path(), invocation_, tree_, agent_link_, Finder()});
+  sources_ = MakeSources({spec_, scratch_.Path(), invocation_, tree_, agent_link_, Finder(),
+                          std::bind_front(&ProcessSnapshotter::Sketch, &snapshotter_)});
   Launch launch = ForkWorker(spec_, invocation_, Tracer::Seize);
   const ProcessRef first = tree_.Add(launch.pid, nullptr);
   first->plumbing = spec_.wireup();
@@ -55,7 +56,7 @@ void WitnessLoop::LaunchWorker() {
       Announcement(spec_, launch_, seccomp_.Descriptor() >= 0, snapshotter_.HasPySpy()));
   spdlog::info("watching pid {}, {}", launch_.pid, launch_.traced ? "traced" : "passively");
   terminal_.GiveTo(launch_.pid);
-  OutputTail::NoteStreams(*tree_.First());
+  tail_.Files().NoteExec(*tree_.First());
   adapter_->OnLaunch(*tree_.First());
   for (const auto& source : sources_) {
     source->OnProcess({.kind = ProcessEvent::Kind::kLaunch,
@@ -156,6 +157,7 @@ void WitnessLoop::Drain(const Batch& batch) {
 void WitnessLoop::DrainAll() {
   link_.DrainWithCaptures();
   output_.Drain();
+  tail_.ReadLogFiles();
 }
 
 void WitnessLoop::Dispatch(const Batch& batch) {
@@ -176,8 +178,6 @@ void WitnessLoop::Dispatch(const Batch& batch) {
   if (batch.waiting.paused) AnswerPause(*batch.waiting.paused);
 }
 
-
-
 void WitnessLoop::AnswerPause(const Session& session) {
   for (const auto& source : sources_) source->OnTestEdge(TestEdge::kPause, session);
   link_.EndPauses(std::ranges::any_of(sources_, &EvidenceSource::WantsEveryPause));
@@ -188,7 +188,9 @@ void WitnessLoop::Tick() {
   scanning_ = !launch_.traced || scanner_.Needed();
   if (scanning_) scanner_.Scan();
   if (!router_.IsRecording()) return;
-  tree_.SampleMemory();
+  tree_.Sample();
+  if (const std::optional<pb::Standstill> standstill = progress_.Tick())
+    router_.RecordStandstill(*standstill);
   // A result that is held back has come in time.
   if (!overran_ && !router_.FirstEnded() && !link_.AnyWaits()) CheckTimeLimit();
 }
@@ -208,23 +210,39 @@ bool WitnessLoop::StandAsideIfUnheard() {
 void WitnessLoop::CheckTimeLimit() {
   if (const std::optional<SessionLog::Overrun> overrun = log_.FindOverrun()) {
     router_.FindUnseenProcesses(*tree_.Speaker());
-    if (log_.AwaitsFirstSession() && StandAsideIfUnheard()) return;
-    overran_ = true;
-    ProcessRef process = overrun->session ? tree_.Find(overrun->session->pid) : nullptr;
-    if (!process) process = tree_.First();
-    pb::Event event;
-    *event.mutable_time_limit_passed()->mutable_whereabouts() = process->Whereabouts();
-    event.mutable_time_limit_passed()->set_limit_s(overrun->limit_s);
-    event.mutable_time_limit_passed()->set_pid(process->pid);
-    agent_link_.Record(std::move(event));
+    if (!log_.AwaitsFirstSession() || !StandAsideIfUnheard()) RecordOverrun(*overrun, false);
   }
 }
 
-void WitnessLoop::Look(pb::Look::Reason reason) {
+void WitnessLoop::EndIfStalled() {
+  const double limit_s = spec_.entry().stall_timeout_s();
+  if (overran_ || progress_.QuietS() < limit_s) return;
+  router_.FindUnseenProcesses(*tree_.Speaker());
+  RecordOverrun({log_.Latest(), limit_s}, true);
+}
+
+void WitnessLoop::RecordOverrun(const SessionLog::Overrun& overrun, bool stalled) {
+  overran_ = true;
+  ProcessRef process = overrun.session ? tree_.Find(overrun.session->pid) : nullptr;
+  if (!process) process = tree_.First();
+  pb::Event event;
+  pb::TimeLimitPassed& passed = *event.mutable_time_limit_passed();
+  *passed.mutable_whereabouts() = process->Whereabouts();
+  passed.set_limit_s(overrun.limit_s);
+  passed.set_pid(process->pid);
+  passed.set_stalled(stalled);
+  if (overrun.session && overrun.session->in_test)
+    *passed.mutable_fixtures() = overrun.session->fixtures;
+  agent_link_.Record(std::move(event));
+}
+
+void WitnessLoop::Look(pb::Look::Reason reason, double patience_s) {
+  const Nanos deadline =
+      patience_s > 0 ? MonotonicNow() + static_cast<Nanos>(patience_s * kSecond) : INT64_MAX;
   Settle();
   if (scanning_) scanner_.Scan();
   DrainAll();
-  router_.Look(reason, *tree_.Speaker());
+  router_.Look(reason, *tree_.Speaker(), deadline);
   frozen_ = reason == pb::Look::BEFORE_TEARDOWN;
 }
 

@@ -46,7 +46,8 @@ class WitnessLoop {
   void DrainAll();
 
   // Records the stacks of the living tree. After a look BEFORE_TEARDOWN it stands still until Thaw.
-  void Look(pb::Look::Reason reason);
+  // `patience_s` is as in pb::Order.
+  void Look(pb::Look::Reason reason, double patience_s);
   bool IsFrozen() const { return frozen_; }
   void Thaw() { frozen_ = false; }
 
@@ -54,6 +55,8 @@ class WitnessLoop {
   void ForwardSignal(int signal, pid_t sender);
 
   void OpenGate() { link_.OpenGate(); }
+  // Records that the stall timeout has passed, unless the tree has moved meanwhile.
+  void EndIfStalled();
 
   // Adds the living descendants that no tracing has told of to the tree.
   void Scan() { scanner_.Scan(); }
@@ -98,11 +101,12 @@ class WitnessLoop {
   Batch Collect();
   void Drain(const Batch& batch);
   void Dispatch(const Batch& batch);
-  
+
   void AnswerPause(const Session& session);
   void Tick();
   bool StandAsideIfUnheard();
   void CheckTimeLimit();
+  void RecordOverrun(const SessionLog::Overrun& overrun, bool stalled);
   // False when none was queued.
   bool ReadSignal();
   void NoteJobControl(int signal);
@@ -119,17 +123,19 @@ class WitnessLoop {
   EvidenceSources sources_;  // Made by Fork.
   Tracer tracer_{tree_};
   SessionLog log_{spec_, tree_, agent_link_, sources_};
-  OutputTail tail_{spec_, agent_link_, sources_};
+  OutputTail tail_{spec_, tree_, agent_link_, sources_};
   std::unique_ptr<SessionAdapter> adapter_ =
       SessionAdapter::For({spec_, scratch_.Path(), invocation_, tree_, log_, tail_});
-  ProcessSnapshotter snapshotter_{tree_, tracer_, invocation_.environment};
+  ProcessSnapshotter snapshotter_{spec_, tree_, tracer_, invocation_.environment};
   Scanner scanner_{tree_, snapshotter_};
+  ProgressWatch progress_{{spec_, tree_, log_, tail_, sources_, tracer_, snapshotter_}};
   Launch launch_ = Fork();
   WorkerLink link_{LinkSetup(), log_, tail_, agent_link_};
   WorkerOutput output_{std::move(launch_.output), link_, tail_, *adapter_};
   SeccompHandler seccomp_{std::move(launch_.filter), tree_, tracer_, snapshotter_, agent_link_};
-  EventRouter router_{{spec_, tree_, tracer_, snapshotter_, tail_, agent_link_},
-                      {sources_, log_, *adapter_, link_, scanner_},
+  EventRouter router_{{spec_, tree_, tracer_, snapshotter_, tail_, agent_link_,
+                       std::bind_front(&ProgressWatch::QuietS, &progress_)},
+                      {sources_, log_, *adapter_, link_, scanner_, progress_},
                       launch_,
                       seccomp_.Descriptor() >= 0};
 

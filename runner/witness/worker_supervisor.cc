@@ -53,7 +53,8 @@ void WorkerSupervisor::Obey(const pb::Order& order) {
   if (order.has_clock_offset_ns()) agent_link_.SetClockOffset(order.clock_offset_ns());
   if (order.has_tear_down()) told_to_end_ = true;
   if (order.has_look() && !loop_.IsFrozen() && (first_lives || spec_.wireup()))
-    loop_.Look(order.look());
+    loop_.Look(order.look(), order.patience_s());
+  if (order.has_end_if_stalled() && first_lives) loop_.EndIfStalled();
   if (order.has_forward_signal() && first_lives)
     loop_.ForwardSignal(order.forward_signal(), order.sender());
 }

@@ -19,6 +19,7 @@ from .link import Link, Message
 from .nearest import Nearest
 from .reports import (
     HookWrapper,
+    causes_of,
     failure,
     id_of,
     name_of,
@@ -58,7 +59,7 @@ class Progress:
         self._collecting = ""
         self._running: str | None = None
         self._results: dict[str, Result] = {}
-        self._stacks: dict[str | None, list[Message]] = {}  # Of the last exception in each phase.
+        self._origins: dict[str | None, Message] = {}  # Of the last exception in each phase.
         self._may_rerun = "pytest_rerunfailures" in sys.modules
         self._deselected_by_pytest = 0
         self._chosen_by_plugin = False
@@ -141,7 +142,8 @@ class Progress:
         if call.excinfo:
             # For a subtest that skips, pytest-subtests makes one that has no traceback to give.
             with suppress(TypeError):
-                self._stacks[call.when] = python_stack(call.excinfo)
+                origin = self._limits.origin(python_stack(call.excinfo))
+                self._origins[call.when] = origin | {"causes": causes_of(call.excinfo.value)}
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if self._config.pluginmanager.has_plugin("dsession"):
@@ -151,7 +153,7 @@ class Progress:
         result = self._results.get(report.nodeid) or self._results.setdefault(
             report.nodeid, Result()
         )
-        origin = self._limits.origin(self._stacks.pop(report.when, [])) if report.failed else {}
+        origin = self._origins.pop(report.when, {}) if report.failed else {}
         for final in result.add(report, origin, self._may_rerun):
             self._send_result({"failed": final})
         if report.when == "teardown" and report.nodeid != self._running:
@@ -198,5 +200,5 @@ class Progress:
     def _finish(self, test: str) -> None:
         unreported = {"result": "SKIPPED", "skipReason": "pytest gave it no result"}
         result = self._results.pop(test).message if test in self._results else unreported
-        self._stacks.clear()
+        self._origins.clear()
         self._send_result({"finished": {"tests": [id_of(test)], **result}})

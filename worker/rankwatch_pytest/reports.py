@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterator
 from itertools import dropwhile, takewhile
-from traceback import walk_tb
+from traceback import format_exception_only, walk_tb
 from typing import Any
 
 import pytest
@@ -17,6 +17,7 @@ from .texts import LONGEST_MESSAGE, head, identifier, tail
 
 HookWrapper = Generator[None, Any, None]
 
+MOST_CAUSES = 8
 MOST_FRAMES = 256
 CHARACTERS_IN_A_PART = 1 << 20
 
@@ -68,6 +69,18 @@ def python_stack(excinfo: pytest.ExceptionInfo[BaseException]) -> list[Message]:
         {"function": head(code.co_name), "file": head(code.co_filename), "line": line or 0}
         for code, line in frames[:MOST_FRAMES]
     ]
+
+
+def causes_of(error: BaseException) -> list[Message]:
+    """Returns the exceptions that `error` was raised from, nearest first."""
+    causes: list[Message] = []
+    while len(causes) < MOST_CAUSES and (cause := error.__cause__) is not None:
+        kind, _, message = "".join(format_exception_only(type(cause), cause)).partition(": ")
+        causes.append(
+            {"type": head(kind.strip()), "message": head(message.strip(), LONGEST_MESSAGE)}
+        )
+        error = cause
+    return causes
 
 
 def skip_reason(report: pytest.TestReport | pytest.CollectReport) -> str:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from .fixtures import key_of, shared_fixtures
 from .guard import guarded
 from .link import Link
 from .reports import earlier_ids, id_of, names_in_parts
@@ -32,6 +33,7 @@ class Selection:
         self._done = set(selection.get("done", ()))
         self._earlier: list[str] = selection.get("collected", [])
         self._fatal = set(selection.get("fatalCollectors", ()))
+        self._given_up = set(selection.get("givenUp", ()))
         self._left_out_any = bool(self._fatal)
         self._order = {test: place for place, test in enumerate(selection.get("order", ()))}
         if self._order and getattr(config.option, "tx", None):
@@ -71,6 +73,8 @@ class Selection:
                 vetting = self._link.send({"candidates": {"tests": tests}}, wait=True)
                 ids.difference_update(vetting.get("leaveOut", ()))
             self._keep(session, ids)
+        if self._given_up:
+            self._give_up(session)
         if self._order:
             session.items.sort(key=lambda item: self._order.get(id_of(item.nodeid), 0))
 
@@ -92,6 +96,16 @@ class Selection:
             self._left_out_any = True
             session.items[:] = [item for item in session.items if id_of(item.nodeid) in wanted]
             session.config.hook.pytest_deselected(items=left_out)
+
+    def _give_up(self, session: pytest.Session) -> None:
+        kept = set()
+        for item in session.items:
+            keys = self._given_up.intersection(key_of(one, item) for one in shared_fixtures(item))
+            if keys:
+                self._link.send({"givenUp": {"fixture": min(keys), "tests": [id_of(item.nodeid)]}})
+            else:
+                kept.add(id_of(item.nodeid))
+        self._keep(session, kept)
 
     def _restore_ids(self, items: list[pytest.Item]) -> None:
         """Parameters named by an address or a random number get their earlier ids, by position."""

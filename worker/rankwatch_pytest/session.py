@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from .fixtures import Fixtures
 from .guard import attempt
 from .last_words import LastWords
 from .limits import Limits
@@ -48,6 +49,7 @@ def register_parts(config: pytest.Config, link: Link, witness_folder: str) -> No
     register(progress := Progress(config, link, nearest, limits, coverage))
     config.add_cleanup(progress.end)
     register(LastWords(link))
+    register(Fixtures(link))
     if "selection" in link.welcome or "vetsTests" in link.welcome:
         from .selection import Selection
 

@@ -37,6 +37,9 @@ struct RunOptions : WatchOptions {
   std::optional<std::filesystem::path> rerun_failed;
   std::optional<pb::Stress> stress;
   std::vector<std::string> entries;  // If any, the names of the only ones to run.
+  // These two are not part of the plan, so a resumed run may have others. 0 is no deadline.
+  double deadline_s = 0;
+  bool stream = false;
   bool run_waived = false;
   bool strict_requirements = false;
   bool fail_fast = false;

@@ -72,7 +72,7 @@ bool AwaitReader(QueuedOutput& output, AgentLoop& agent_loop, AgentTable& agent_
   return !interrupted;
 }
 
-int Coordinate(const RunOptions& options, AgentLoop& agent_loop,
+int Coordinate(const RunOptions& options, Nanos started, AgentLoop& agent_loop,
                std::optional<AgentTable>& agent_table) {
   RunGuard guard;
   Redactor redactor = LocalRedactor();
@@ -92,7 +92,8 @@ int Coordinate(const RunOptions& options, AgentLoop& agent_loop,
   const RunLog log(writer.Folder().Log(), redactor);
   agent_table.emplace(agent_loop.Size(), send, writer.Verdicts().Latest());
   try {
-    Coordinator coordinator(plan, writer, *agent_table, redactor, send);
+    Coordinator coordinator(plan, {started, options.deadline_s, options.stream}, writer,
+                            *agent_table, redactor, send);
     while (!coordinator.ExitStatus()) {
       agent_loop.Step([&](int agent, const pb::Notice& notice) {
         if (notice.has_log()) log.Add(OriginOf(agent, notice), notice.log());
@@ -118,7 +119,7 @@ int Coordinate(const RunOptions& options, AgentLoop& agent_loop,
 }  // namespace
 
 int RunCommand(const RunOptions& options) {
-  return CoordinateOrServe(std::bind_front(Coordinate, std::cref(options)));
+  return CoordinateOrServe(std::bind_front(Coordinate, std::cref(options), MonotonicNow()));
 }
 
 }  // namespace rankwatch

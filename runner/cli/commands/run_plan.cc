@@ -11,6 +11,7 @@
 #include "runner/plan/plan.h"
 #include "runner/plan/shard.h"
 #include "runner/plan/suite/entry_draft.h"
+#include "runner/plan/suite/log_patterns.h"
 #include "runner/run_folder/run_folder.h"
 #include "runner/text/input_error.h"
 #include "runner/text/utf8.h"
@@ -138,6 +139,7 @@ void MakeDebuggable(pb::Plan& plan) {
   for (pb::Entry& entry : *plan.mutable_entries()) {
     entry.clear_timeout_s();
     entry.clear_startup_timeout_s();
+    entry.clear_stall_timeout_s();
     entry.clear_overrides();
   }
 }
@@ -169,10 +171,13 @@ pb::Plan NewPlan(const RunOptions& options, Redactor& redactor) {
   return plan;
 }
 
-// Where the suite file lies does not count. The first release stored secrets as they were.
+// Where the suite file lies does not count, nor what is built in. The first release stored secrets
+// as they were.
 bool IsSamePlan(pb::Plan stored, pb::Plan given, Redactor& redactor) {
   stored.clear_suite_file();
   given.clear_suite_file();
+  RemoveDefaultLogPatterns(stored);
+  RemoveDefaultLogPatterns(given);
   redactor.Admit(stored);
   return google::protobuf::util::MessageDifferencer::Equals(stored, given);
 }
@@ -193,10 +198,11 @@ pb::Plan PlanToResume(const RunOptions& options, const std::filesystem::path& ru
     throw InputError(run.string() + " was not made by `rankwatch run`, so it cannot be resumed");
   }
   const PlanOptions& keys = options.plan;
-  const bool any_option = keys.timeout_s || HasOptionsForEntries(keys) || keys.jobs ||
-                          keys.retries || keys.isolate || !options.entries.empty() ||
-                          !options.filters.empty() || !options.plan.platforms.empty() ||
-                          !options.labels.empty() || options.rerun_failed || options.run_waived ||
+  const bool any_option = keys.timeout_s || keys.startup_timeout_s || keys.stall_timeout_s ||
+                          HasOptionsForEntries(keys) || keys.jobs || keys.retries || keys.isolate ||
+                          !options.entries.empty() || !options.filters.empty() ||
+                          !options.plan.platforms.empty() || !options.labels.empty() ||
+                          options.rerun_failed || options.run_waived ||
                           options.strict_requirements || options.fail_fast || options.debug ||
                           options.cuda_dumps || options.shard || options.durations ||
                           options.core_budget_bytes > 0 || options.witness != pb::Tier::automatic;

@@ -54,12 +54,16 @@ class Grammar {
             "The run folder, new or empty (default: a new one under rankwatch-runs/)");
     AddParsed(app_, "--timeout", "TIME", run_.plan.timeout_s, ParseTimeLimit,
               "The limit for each test: 90s, 10m, 2h, or none (the default)");
+    AddParsed(app_, "--stall-timeout", "TIME", run_.plan.stall_timeout_s, ParseTimeLimit,
+              "End a test whose processes make no progress for this long");
+    AddParsed(app_, "--startup-timeout", "TIME", run_.plan.startup_timeout_s, ParseTimeLimit,
+              "The limit for each stretch outside a test: start-up, collecting a file, exit");
     AddChoice<pb::Tier::Value>(app_, "--witness", run_.witness, {"auto", "trace", "passive"},
                                "How to watch (default: trace, unless ptrace is refused)");
     AddChoice<pb::Framework::Value>(app_, "--framework", run_.plan.framework, FrameworkChoices(),
                                     "What the command is (default: told from the command)");
     AddList(app_, "--log-patterns", "FILE", run_.plan.log_pattern_files,
-            "More patterns of KV-cache log lines");
+            "More patterns of KV-cache lines, log prefixes and titles");
     AddPairs(app_, "--label", run_.labels, "Describe the run, for compare");
     app_.add_flag("--cuda-dump", run_.cuda_dumps,
                   "Have CUDA write a small dump, to name a faulting kernel");
@@ -93,6 +97,9 @@ class Grammar {
                                  "How ranks find each other: not at all, as under torchrun (the "
                                  "default for several), or as under mpirun");
     app_.add_flag("--isolate", run_.plan.isolate, "Give each test a worker of its own");
+    AddParsed(app_, "--deadline", "TIME", run_.deadline_s, ParseTimeLimit,
+              "End the whole run by then, with stack traces and reports");
+    app_.add_flag("--stream", run_.stream, "Show the tests' output as it comes");
     act_ = [this] { return RunCommand(run_); };
   }
 

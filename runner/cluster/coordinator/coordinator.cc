@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <functional>
 
 #include "runner/requirements/admission.h"
@@ -10,9 +11,10 @@
 
 namespace rankwatch {
 
-Coordinator::Coordinator(pb::Plan plan, RunWriter& writer, AgentTable& agent_table,
-                         const Redactor& redactor, SendOrder send)
+Coordinator::Coordinator(pb::Plan plan, const Wishes& wishes, RunWriter& writer,
+                         AgentTable& agent_table, const Redactor& redactor, SendOrder send)
     : plan_(std::move(plan)),
+      wishes_(wishes),
       writer_(writer),
       agent_table_(agent_table),
       redactor_(redactor),
@@ -26,6 +28,7 @@ void Coordinator::Hear(const pb::Notice& notice) {
   if (cluster_probe_) cluster_probe_->Hear(notice);
   const auto launch = launches_.find(notice.gang());
   if (launch == launches_.end()) return;
+  if (notice.streamed()) return writer_.Stream(notice.gang(), notice.worker(), notice.output());
   if (notice.has_output())
     return writer_.RecordOutput(notice.gang(), notice.worker(), notice.output());
   CarryOut(launch->first, launch->second.gang.OnNotice(notice, clock_.Now()));
@@ -34,6 +37,7 @@ void Coordinator::Hear(const pb::Notice& notice) {
 
 void Coordinator::Tick() {
   if (exit_status_) return;
+  InterruptNearDeadline();
   if (writer_.Verdicts().Interrupted() && !interrupted_) Stop();
   for (const pb::AgentLost& loss : agent_table_.Tick()) Lose(loss);
   if (!probed_ && agent_table_.Ready() && !interrupted_) Prepare();
@@ -51,7 +55,7 @@ void Coordinator::Tick() {
   }
   const bool over = (probed_ || interrupted_) && (stopping_ ? launches_.empty() : queue_->Idle());
   // An agent may have vanished too lately to be missed.
-  if (!over || !agent_table_.CallRoll()) return writer_.Flush();
+  if (!over || !agent_table_.CallRoll()) return writer_.Flush(agent_table_.Now());
   pb::Event event;
   event.mutable_run_finished();
   Record(std::move(event));
@@ -102,6 +106,7 @@ void Coordinator::StartGang(JobQueue::Start start) {
   spdlog::info("gang {}: {} on {} ranks, from agent {}", id, start.launch.gang.entry(),
                start.placement.size(), start.placement[0].agent);
   start.launch.spec.set_core_folder(writer_.Folder().Cores());
+  start.launch.spec.set_streams(wishes_.stream && !start.launch.gang.listing());
   if (const pb::GangStarted& gang = start.launch.gang; gang.round() == 0)
     start.launch.spec.set_coverage_folder(writer_.Folder().Coverage(gang.entry(), gang.job()));
   pb::Event event;
@@ -142,7 +147,30 @@ void Coordinator::Stop() {
   }
   writer_.WriteReports();
   spdlog::warn("interrupted");
-  for (auto& [id, launch] : launches_) CarryOut(id, launch.gang.Interrupt());
+  // A quarter is left for the last reports.
+  const Nanos patience = TimeLeft() && writer_.Verdicts().HasPassedDeadline()
+                             ? std::max<Nanos>(*TimeLeft(), 0) * 3 / 4
+                             : Gang::kInterruptPatience;
+  for (auto& [id, launch] : launches_) CarryOut(id, launch.gang.Interrupt(patience));
+}
+
+std::optional<Nanos> Coordinator::TimeLeft() const {
+  if (wishes_.deadline_s == 0) return std::nullopt;
+  return wishes_.started + static_cast<Nanos>(wishes_.deadline_s * kSecond) - MonotonicNow();
+}
+
+void Coordinator::InterruptNearDeadline() {
+  constexpr double kLeastMarginS = 1.5;
+  constexpr double kMostMarginS = 30;
+  const double margin_s = std::min(std::clamp(wishes_.deadline_s / 10, kLeastMarginS, kMostMarginS),
+                                   wishes_.deadline_s / 2);
+  const bool is_done = probed_ && launches_.empty() && (stopping_ || queue_->Idle());
+  if (!TimeLeft() || ToSeconds(*TimeLeft()) > margin_s || writer_.Verdicts().Interrupted() ||
+      is_done)
+    return;
+  pb::Event event;
+  event.mutable_run_interrupted()->set_deadline_s(wishes_.deadline_s);
+  Record(std::move(event));
 }
 
 }  // namespace rankwatch

@@ -15,9 +15,16 @@ namespace rankwatch {
 // run.
 class Coordinator {
  public:
+  // What is asked of this attempt alone.
+  struct Wishes {
+    Nanos started = 0;      // On the monotonic clock.
+    double deadline_s = 0;  // From then; 0 is none.
+    bool stream = false;
+  };
+
   // Records RunStarted, and writes the first reports.
-  Coordinator(pb::Plan plan, RunWriter& writer, AgentTable& agent_table, const Redactor& redactor,
-              SendOrder send);
+  Coordinator(pb::Plan plan, const Wishes& wishes, RunWriter& writer, AgentTable& agent_table,
+              const Redactor& redactor, SendOrder send);
 
   void Hear(const pb::Notice& notice);
 
@@ -41,8 +48,12 @@ class Coordinator {
   void HaltIfRed();
   void Lose(const pb::AgentLost& loss);
   void Stop();
+  // For how long the run may go on. Empty with no deadline.
+  std::optional<Nanos> TimeLeft() const;
+  void InterruptNearDeadline();
 
   pb::Plan plan_;
+  Wishes wishes_;
   RunWriter& writer_;
   AgentTable& agent_table_;
   const Redactor& redactor_;

@@ -76,9 +76,14 @@ Gang::Actions Gang::CutShort() {
   return TakeActions();
 }
 
-Gang::Actions Gang::Interrupt() {
-  give_up_at_ = now_ + kInterruptPatience;
-  return CutShort();
+Gang::Actions Gang::Interrupt(Nanos patience) {
+  give_up_at_ = now_ + patience;
+  if (state_ == State::kWiring || !held_.empty()) return CutShort();
+  cut_short_ = true;
+  look_patience_ = patience / 2;
+  if (state_ == State::kLooking) deadline_ = std::min(deadline_, now_ + look_patience_);
+  Stop(StopReason::kInterrupted);
+  return TakeActions();
 }
 
 Gang::Actions Gang::Halt() { return state_ <= State::kRunning ? CutShort() : Actions(); }
@@ -140,6 +145,7 @@ void Gang::HearEvent(int worker, const pb::Event& event) {
   if (event.has_at_gate()) at_gate_.insert(worker);
   if (event.has_worker_ended()) HearEnd(worker, event.worker_ended());
   if (reason) Stop(*reason);
+  if (event.has_standstill() || event.has_worker_ended()) EndIfAllAreStalled();
   if (event.has_at_gate() || event.has_worker_ended() || event.has_session_finished() ||
       event.has_stood_aside())
     OpenGateIfAllAreThere();
@@ -186,6 +192,22 @@ void Gang::OpenGateIfAllAreThere() {
   stuck_check_.NoteNextTest();
 }
 
+// A rank that waits for a peer at work is not stuck.
+void Gang::EndIfAllAreStalled() {
+  const double limit_s = spec_.entry().stall_timeout_s();
+  const auto is_stalled = [&](const auto& worker) { return worker.second.quiet_s >= limit_s; };
+  if (state_ != State::kRunning || limit_s == 0 || !held_.empty() ||
+      !std::ranges::all_of(living_, is_stalled))
+    return;
+  const auto in_test = std::ranges::find_if(living_, [&](const auto& worker) {
+    return worker.second.is_rank && !at_gate_.contains(worker.first);
+  });
+  if (in_test == living_.end()) return;
+  pb::Order order;
+  order.set_end_if_stalled(true);
+  Order(in_test->first, std::move(order));
+}
+
 // A reason never takes the gang back to an earlier state.
 void Gang::Stop(StopReason reason) {
   using Step = StopPolicy::Start;
@@ -205,8 +227,9 @@ void Gang::Stop(StopReason reason) {
 void Gang::TakeLastLook() {
   actions_.log.emplace_back("taking every stack");
   state_ = State::kLooking;
-  deadline_ = now_ + kLookPatience;
+  deadline_ = now_ + look_patience_;
   pb::Order order;
+  if (cut_short_) order.set_patience_s(ToSeconds(look_patience_) * 0.8);
   order.set_look(pb::Look::BEFORE_TEARDOWN);
   for (const auto& [number, worker] : living_) {
     awaited_looks_.insert(number);

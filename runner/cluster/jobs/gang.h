@@ -48,8 +48,9 @@ class Gang {
 
   // Ends it without a verdict on what is running.
   [[nodiscard]] Actions CutShort();
-  // The same for a signal to rankwatch, after which a witness has only kInterruptPatience.
-  [[nodiscard]] Actions Interrupt();
+  // The same for a signal to rankwatch or its deadline. The stacks get a part of `patience`, and
+  // after all of it a witness is given up.
+  [[nodiscard]] Actions Interrupt(Nanos patience = kInterruptPatience);
   // The same, unless its stacks are being taken for a failure of its own.
   [[nodiscard]] Actions Halt();
 
@@ -72,6 +73,7 @@ class Gang {
   void HearEnd(int worker, const pb::WorkerEnded& end);
   void HearStuckCheck(int worker, const pb::Look& look);
   void OpenGateIfAllAreThere();
+  void EndIfAllAreStalled();
 
   void Stop(StopReason reason);
   void TakeLastLook();
@@ -90,6 +92,7 @@ class Gang {
   Nanos deadline_ = 0;    // Of the state.
   Nanos not_before_ = 0;  // The earliest end.
   std::optional<Nanos> give_up_at_;
+  Nanos look_patience_ = kLookPatience;
   std::optional<StopReason> reason_;
   bool cut_short_ = false;
   LivingWorkers living_;

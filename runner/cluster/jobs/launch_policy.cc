@@ -34,7 +34,12 @@ std::optional<LaunchPolicy::Choice> EachTestOnce::Next(const TestLedger& ledger,
   const bool only_reports = owes_coverage_ && !ledger.AnyPending();
   if (!HasFirstTries(ledger) && !only_reports) return std::nullopt;
   FrameworkOf(entry_).select_pending(ledger.Tests(), spec);
-  return Choice{std::move(spec)};
+  Choice choice{std::move(spec)};
+  for (const auto& [fixture, signature] : ledger.GivenUp()) {
+    choice.spec.mutable_selection()->add_given_up(fixture);
+    (*choice.gang.mutable_given_up())[fixture] = signature;
+  }
+  return choice;
 }
 
 void EachTestOnce::Note(const GangRecord& gang, const GangResults& results,

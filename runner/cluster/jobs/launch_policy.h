@@ -12,7 +12,7 @@ class LaunchPolicy {
  public:
   struct Choice {
     pb::WorkerSpec spec;
-    pb::GangStarted gang;  // Only what tells which retry it is, if it is the ledger's next.
+    pb::GangStarted gang;  // Only which retry it is, and which fixtures are given up.
   };
 
   virtual ~LaunchPolicy() = default;

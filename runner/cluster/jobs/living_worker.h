@@ -14,6 +14,7 @@ struct LivingWorker {
   bool is_rank = false;  // Otherwise it is the gang's mpirun, or a daemon of that.
   bool traced = false;
   bool session_finished = false;       // Its framework has ended in its orderly way.
+  double quiet_s = 0;                  // As of its last Standstill.
   std::multiset<std::string> running;  // The run's own tests.
 
   void Note(const pb::Event& event) {
@@ -21,6 +22,7 @@ struct LivingWorker {
     if (event.has_session_started()) session_finished = false;  // A script may run several.
     if (event.has_session_finished() || event.has_stood_aside()) session_finished = true;
     if (event.has_stood_aside()) running.clear();
+    if (event.has_standstill()) quiet_s = event.standstill().quiet_s();
     running.insert(event.test_started().tests().begin(), event.test_started().tests().end());
     if (event.test_finished().tests_size() == 1) running.extract(event.test_finished().tests(0));
   }

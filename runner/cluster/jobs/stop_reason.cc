@@ -24,6 +24,8 @@ StopPolicy PolicyOf(StopReason reason) {
       return {kTearDown, "every rank has ended"};
     case StopReason::kCutShort:
       return {kTearDown, "it is cut short"};
+    case StopReason::kInterrupted:
+      return {kLook, "the run is being ended"};
   }
   throw std::invalid_argument("no such reason to stop");
 }

@@ -16,7 +16,8 @@ enum class StopReason {
   kRankLeftEarly,  // It ended in the middle of its session, or could not be watched.
   kWiringFailed,
   kRanksEnded,
-  kCutShort,  // From outside: no verdict is passed on what was running.
+  kCutShort,     // From outside: no verdict is passed on what was running.
+  kInterrupted,  // The same, with a moment for the stacks.
 };
 
 struct StopPolicy {

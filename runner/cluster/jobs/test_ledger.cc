@@ -58,17 +58,21 @@ bool TestLedger::HasResumedAll() const {
 
 TestLedger::Change TestLedger::Apply(const GangRecord& gang, const GangResults& results) {
   ++tests_.launches;
+
   const std::optional<Retry> retry = gang.start.attempt() > 0 ? NextRetry() : std::nullopt;
+  fixture_deaths_.Note(results);
   if (retry) {
     // A retry that gives its test no result would give none the next time.
     std::map<std::string, std::pair<int, bool>> tries;
     for (const std::string& test : retry->confirms.empty() ? retry->tests : retry->confirms)
       tries[test] = retries_.at(test).Progress();
     Settle(gang, results, true);
-    for (const auto& [test, before] : tries) {
-      if (const auto left = retries_.find(test);
-          left != retries_.end() && left->second.Progress() == before)
-        retries_.erase(left);
+    std::erase_if(tries, [&](const auto& tried) {
+      return !retries_.contains(tried.first) || retries_.at(tried.first).Progress() != tried.second;
+    });
+    // But one of several followers may have ended the worker before the others.
+    if (!retry->confirms.empty() || tries.size() == retry->tests.size()) {
+      for (const auto& [test, before] : tries) retries_.erase(test);
     }
     return {};
   }
@@ -88,11 +92,14 @@ TestLedger::Change TestLedger::Apply(const GangRecord& gang, const GangResults& 
 bool TestLedger::AnyPending() const { return !tests_.collected || CountPending() > 0; }
 
 std::optional<TestLedger::Retry> TestLedger::NextRetry() const {
-  if (retries_.empty()) return std::nullopt;
   for (const auto& [test, due] : retries_) {
-    if (!due.passed_alone) return Retry{{test}, due.tries + 1, due.order != nullptr};
+    if (!due.passed_alone && due.follows.empty())
+      return Retry{{test}, due.tries + 1, due.order != nullptr};
   }
-  const Order& order = retries_.begin()->second.order;
+  const auto to_confirm =
+      std::ranges::find_if(retries_, [](const auto& due) { return due.second.passed_alone; });
+  if (to_confirm == retries_.end()) return RetryOfFollowers();
+  const Order& order = to_confirm->second.order;
   Retry retry;
   for (auto test = order->begin(), next = test; test != order->end(); ++test) {
     const auto due = retries_.find(*test);
@@ -101,6 +108,23 @@ std::optional<TestLedger::Retry> TestLedger::NextRetry() const {
     retry.confirms.push_back(*test);
     retry.attempt = std::max(retry.attempt, due->second.tries + 1);
   }
+  return retry;
+}
+
+std::optional<TestLedger::Retry> TestLedger::RetryOfFollowers() const {
+  std::set<std::string> hopeless;
+  for (const auto& [fixture, signature] : GivenUp()) hopeless.insert(signature);
+  const auto first = std::ranges::find_if(
+      retries_, [&](const auto& due) { return !hopeless.contains(due.second.follows); });
+  if (first == retries_.end()) return std::nullopt;
+  Retry retry{.attempt = first->second.tries + 1};
+  for (const pb::TestName& test : tests_.known) {
+    const auto due = retries_.find(test.id());
+    if (due != retries_.end() && due->second.follows == first->second.follows &&
+        due->second.tries == first->second.tries)
+      retry.tests.push_back(test.id());
+  }
+  if (retry.tests.empty()) retry.tests.push_back(first->first);
   return retry;
 }
 
@@ -117,7 +141,8 @@ bool TestLedger::Settle(const GangRecord& gang, const GangResults& results, bool
     const bool was_interrupted =
         test.running() ||
         ((!results.problems.empty() || results.judged_by_status) && gang.Test(test.id()));
-    if (test.outcome() == pb::Outcome::not_run && !(skip_interrupted && was_interrupted)) continue;
+    const bool is_spent = was_interrupted || gang.given_up.contains(test.id());
+    if (test.outcome() == pb::Outcome::not_run && !(skip_interrupted && is_spent)) continue;
     const bool fatal =
         test.phase() == pb::Phase::collection && test.outcome() != pb::Outcome::failed;
     const bool is_new = (fatal ? tests_.fatal_collectors : tests_.done).insert(test.id()).second;
@@ -138,12 +163,13 @@ void TestLedger::BookTry(const GangRecord& gang, const pb::TestResult& test,
   Due due;
   if (auto earlier = retries_.extract(id)) due = std::move(earlier.mapped());
   due.passed_alone = gang.start.provisional() && IsPass(test.outcome()) && due.order;
+  due.follows = test.follows();
   if (!due.passed_alone) {
     due.tries = gang.start.confirms().empty() ? gang.start.attempt() : due.tries + 1;
     if (!IsRetriable(entry_, gang, test) || due.tries >= entry_.retries()) return;
   }
   if (const TestRecord* record = gang.Test(id);
-      gang.start.attempt() == 0 && record && IsDeath(test.outcome())) {
+      gang.start.attempt() == 0 && record && IsDeath(test.outcome()) && due.follows.empty()) {
     Order& order = orders[record->delegate];
     if (!order)
       order =

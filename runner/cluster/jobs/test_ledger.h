@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "runner/cluster/jobs/fixture_deaths.h"
 #include "runner/framework/job_tests.h"
 #include "runner/verdict/results/gang_results.h"
 
@@ -50,8 +51,10 @@ class TestLedger {
   // True too while the tests are not known.
   bool AnyPending() const;
   // Each red test runs alone first. Those that had died and now pass are then run once more, behind
-  // the tests that came before them, in one launch for each worker that they died in.
+  // the tests that came before them, in one launch for each worker that they died in. Those that
+  // follow from one finding run together, unless their fixture is given up.
   std::optional<Retry> NextRetry() const;
+  std::map<std::string, std::string> GivenUp() const { return fixture_deaths_.GivenUp(red_); }
   int RedCount() const { return static_cast<int>(red_.size()); }
 
  private:
@@ -62,6 +65,7 @@ class TestLedger {
     int tries = 0;  // The retries so far.
     Order order;    // For a death behind other tests: those of its process, it among them.
     bool passed_alone = false;
+    std::string follows;  // As in pb::TestResult.
 
     std::pair<int, bool> Progress() const { return {tries, passed_alone}; }
   };
@@ -74,10 +78,12 @@ class TestLedger {
   // Takes in the tests of a script's further sessions. Returns whether there were any.
   bool Learn(const GangRecord& gang);
   size_t CountPending() const;
+  std::optional<Retry> RetryOfFollowers() const;
 
   const pb::Entry& entry_;
   JobTests tests_;
   std::set<std::string> red_;
+  FixtureDeaths fixture_deaths_;
   std::map<std::string, Due> retries_;
   std::set<std::string> untried_;    // By the gangs of Resume, when they had ended.
   bool resumed_collection_ = false;  // One of those has told of the tests.

@@ -40,6 +40,8 @@ void ApplyOptions(const PlanOptions& options, pb::Entry& entry) {
   const bool follows = entry.startup_timeout_s() == DefaultStartupTimeout(entry.timeout_s());
   entry.set_timeout_s(options.timeout_s.value_or(entry.timeout_s()));
   if (follows) entry.set_startup_timeout_s(DefaultStartupTimeout(entry.timeout_s()));
+  entry.set_startup_timeout_s(options.startup_timeout_s.value_or(entry.startup_timeout_s()));
+  entry.set_stall_timeout_s(options.stall_timeout_s.value_or(entry.stall_timeout_s()));
 }
 
 pb::Entry CompleteEntry(EntryDraft draft, const PlanOptions& options, ProgramSearch& programs) {
@@ -55,8 +57,8 @@ pb::Entry CompleteEntry(EntryDraft draft, const PlanOptions& options, ProgramSea
   entry.set_wireup(options.wireup.value_or(draft.wireup.value_or(default_wireup)));
 
   ApplyOptions(options, entry);
-  entry.set_startup_timeout_s(
-      draft.startup_timeout_s.value_or(DefaultStartupTimeout(entry.timeout_s())));
+  if (draft.startup_timeout_s && !options.startup_timeout_s)
+    entry.set_startup_timeout_s(*draft.startup_timeout_s);
   return entry;
 }
 

@@ -106,6 +106,7 @@ constexpr auto kKeys = std::to_array<Key>({
     {"env", [](auto& field, auto& draft) { AddVariables(field, draft.entry); }},
     {"timeout", [](auto& field, auto& draft) { draft.entry.set_timeout_s(field.As(ParseTimeLimit)); }},
     {"startup_timeout", [](auto& field, auto& draft) { draft.startup_timeout_s = field.As(ParseTimeLimit); }},
+    {"stall_timeout", [](auto& field, auto& draft) { draft.entry.set_stall_timeout_s(field.As(ParseTimeLimit)); }},
     {"overrides", ReadOverrides},
     {"requires", [](auto& field, auto& draft) { *draft.entry.mutable_requirements() = ReadRequirements(field); }},
     {"retries", [](auto& field, auto& draft) { draft.entry.set_retries(ReadCount(field, kMostEntryRetries, 0)); }},

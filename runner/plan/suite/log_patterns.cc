@@ -19,7 +19,22 @@ constexpr const char* kDefaultPatterns =
 #include "embedded/log-patterns.yaml.inc"
     ;
 
-std::string ReadRegex(const YamlValue& field) {
+// One list of a file.
+struct PatternList {
+  const char* key;
+  pb::LogPattern::Kind kind;
+  std::vector<std::string> groups;
+};
+
+std::vector<PatternList> PatternLists() {
+  return {{"patterns",
+           pb::LogPattern::KV_CACHE,
+           {"size", "unit", "size2", "unit2", "tokens", "blocks"}},
+          {"prefixes", pb::LogPattern::PREFIX, {"pid", "rank", "name"}},
+          {"titles", pb::LogPattern::TITLE, {"rank"}}};
+}
+
+std::string ReadRegex(const YamlValue& field, const std::vector<std::string>& known) {
   const RE2 regex(field.Line(), RE2::Quiet);
   if (!regex.ok()) field.Refuse("not a valid RE2 regex: " + Escaped(regex.error()));
   if (regex.ProgramSize() > kMostRegexInstructions) {
@@ -29,7 +44,6 @@ std::string ReadRegex(const YamlValue& field) {
                     kMostRegexInstructions));
   }
   if (RE2::PartialMatch("", regex)) field.Refuse("the regex matches even an empty line");
-  const std::vector<std::string> known = {"size", "unit", "size2", "unit2", "tokens", "blocks"};
   for (const auto& [group, index] : regex.NamedCapturingGroups()) {
     if (std::ranges::find(known, group) != known.end()) continue;
     field.Refuse(fmt::format("unknown group {}; {}", Quoted(group), Suggestion(group, known)));
@@ -37,39 +51,70 @@ std::string ReadRegex(const YamlValue& field) {
   return regex.pattern();
 }
 
-void AddPattern(pb::Plan& plan, const YamlValue& item) {
-  for (const YamlValue& field : item.Fields()) field.ExpectKeyAmong({"name", "regex"});
-  const std::string name = item.Get("name").Name();
-  const std::string regex = ReadRegex(item.Get("regex"));
-  for (const pb::LogPattern& earlier : plan.log_patterns()) {
-    if (earlier.name() != name) continue;
-    if (earlier.regex() == regex) return;
-    item.Refuse("another pattern is already named " + Quoted(name));
-  }
-  if (plan.log_patterns_size() >= kMostLogPatterns) {
-    item.Refuse(fmt::format("the run has more than the limit of {} patterns", kMostLogPatterns));
-  }
-  pb::LogPattern& pattern = *plan.add_log_patterns();
+pb::LogPattern PatternOf(const std::string& name, const std::string& regex,
+                         const PatternList& list) {
+  pb::LogPattern pattern;
   pattern.set_name(name);
   pattern.set_regex(regex);
+  pattern.set_kind(list.kind);
+  return pattern;
+}
+
+const std::vector<pb::LogPattern>& BuiltInPatterns() {
+  // Checking them would add a tenth to the time of a short command.
+  static const std::vector<pb::LogPattern> kPatterns = [] {
+    std::vector<pb::LogPattern> patterns;
+    const YamlValue document = ParseYaml(kDefaultPatterns, "configs/log-patterns.yaml");
+    for (const PatternList& list : PatternLists()) {
+      for (const YamlValue& item : document.Get(list.key).Items())
+        patterns.push_back(PatternOf(item.Get("name").Text(), item.Get("regex").Text(), list));
+    }
+    return patterns;
+  }();
+  return kPatterns;
+}
+
+bool HasBuiltInName(const pb::LogPattern& pattern) {
+  return std::ranges::count(BuiltInPatterns(), pattern.name(), &pb::LogPattern::name) > 0;
+}
+
+void AddPattern(pb::Plan& plan, const YamlValue& item, const PatternList& list) {
+  for (const YamlValue& field : item.Fields()) field.ExpectKeyAmong({"name", "regex"});
+  const pb::LogPattern pattern =
+      PatternOf(item.Get("name").Name(), ReadRegex(item.Get("regex"), list.groups), list);
+  for (pb::LogPattern& earlier : *plan.mutable_log_patterns()) {
+    if (earlier.name() != pattern.name()) continue;
+    if (earlier.regex() != pattern.regex() && !HasBuiltInName(earlier))
+      item.Refuse("another pattern is already named " + Quoted(pattern.name()));
+    earlier = pattern;
+    return;
+  }
+  if (plan.log_patterns_size() - std::ssize(BuiltInPatterns()) >= kMostLogPatterns) {
+    item.Refuse(fmt::format("the run has more than the limit of {} patterns", kMostLogPatterns));
+  }
+  *plan.add_log_patterns() = pattern;
 }
 
 }  // namespace
 
 void AddDefaultLogPatterns(pb::Plan& plan) {
-  // Checking them would add a tenth to the time of a short command.
-  const YamlValue document = ParseYaml(kDefaultPatterns, "configs/log-patterns.yaml");
-  for (const YamlValue& item : document.Get("patterns").Items()) {
-    pb::LogPattern& pattern = *plan.add_log_patterns();
-    pattern.set_name(item.Get("name").Text());
-    pattern.set_regex(item.Get("regex").Text());
-  }
+  plan.mutable_log_patterns()->Add(BuiltInPatterns().begin(), BuiltInPatterns().end());
+}
+
+void RemoveDefaultLogPatterns(pb::Plan& plan) {
+  auto& patterns = *plan.mutable_log_patterns();
+  patterns.erase(std::remove_if(patterns.begin(), patterns.end(), HasBuiltInName), patterns.end());
 }
 
 void AddLogPatterns(pb::Plan& plan, const std::filesystem::path& file) {
   const YamlValue document = ReadYamlFile(file);
-  for (const YamlValue& field : document.Fields()) field.ExpectKeyAmong({"patterns"});
-  for (const YamlValue& item : document.Get("patterns").Items()) AddPattern(plan, item);
+  if (document.Fields().empty()) document.Refuse("'patterns' is missing");
+  for (const YamlValue& field : document.Fields())
+    field.ExpectKeyAmong({"patterns", "prefixes", "titles"});
+  for (const PatternList& list : PatternLists()) {
+    if (!document.Find(list.key)) continue;
+    for (const YamlValue& item : document.Get(list.key).Items()) AddPattern(plan, item, list);
+  }
 }
 
 }  // namespace rankwatch

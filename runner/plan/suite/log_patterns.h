@@ -1,4 +1,4 @@
-// The log lines that a plan knows as KV-cache allocations.
+// The patterns by which a plan reads logs.
 #pragma once
 
 #include <filesystem>
@@ -10,8 +10,12 @@ namespace rankwatch {
 // Adds those of configs/log-patterns.yaml, which is built in.
 void AddDefaultLogPatterns(pb::Plan& plan);
 
-// Adds those of a file in the same format, except any that the plan has already. Throws InputError
-// for a bad regex, an unknown group, a name that another pattern has, or past a bound.
+// Removes those that have a built-in name, which differ from release to release.
+void RemoveDefaultLogPatterns(pb::Plan& plan);
+
+// Adds those of a file in the same format. One with a built-in name replaces that. Throws
+// InputError for a bad regex, an unknown group, a name that another of the user's has, or past a
+// bound.
 void AddLogPatterns(pb::Plan& plan, const std::filesystem::path& file);
 
 }  // namespace rankwatch

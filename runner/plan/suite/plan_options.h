@@ -11,6 +11,8 @@ namespace rankwatch {
 // What the command line says. Each value beats the key of that name in every entry.
 struct PlanOptions {
   std::optional<double> timeout_s;
+  std::optional<double> startup_timeout_s;
+  std::optional<double> stall_timeout_s;
   std::optional<int> ranks;
   std::optional<pb::Wireup::Value> wireup;
   std::optional<pb::Framework::Value> framework;

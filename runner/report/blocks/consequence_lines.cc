@@ -59,9 +59,10 @@ std::vector<std::string> MergedConsequences(const pb::Finding& finding) {
 }
 
 std::string ConsequenceLine(const pb::Consequence& consequence) {
-  std::string rank = RanksPhrase({consequence.rank()});
-  if (!consequence.host().empty()) rank += " on " + consequence.host();
-  return fmt::format("{}: {} {}", rank, ProcessPhrase(consequence.pid(), consequence.command()),
+  std::string place = consequence.unranked() ? "" : RanksPhrase({consequence.rank()});
+  if (!consequence.host().empty()) place += (place.empty() ? "on " : " on ") + consequence.host();
+  return fmt::format("{}{}{} {}", place, place.empty() ? "" : ": ",
+                     ProcessPhrase(consequence.pid(), consequence.command()),
                      consequence.summary());
 }
 

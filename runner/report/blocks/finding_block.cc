@@ -24,6 +24,7 @@ constexpr size_t kBriefOtherTests = 3;
 std::string CauseText(const pb::Finding& finding) {
   std::string text = pb::Cause::Value_Name(finding.cause());
   if (!finding.signal().empty()) text += fmt::format(" ({})", finding.signal());
+  if (finding.progress() == "working") text += " (slow, not stuck)";
   const std::string_view phase = PhasePhrase(finding.phase());
   return phase.empty() ? text : fmt::format("{}, {}", text, phase);
 }
@@ -82,8 +83,9 @@ void AddStacks(Block& block, const pb::Finding& finding) {
     block.Title({"THREADS", Tone::kQuiet}, GroupLine(*group));
     Lines members;
     for (const pb::StackGroup::Member& member : group->members()) {
-      members.push_back(
-          fmt::format("rank {} pid {} thread {}", member.rank(), member.pid(), member.tid()));
+      members.push_back(fmt::format("{}pid {} thread {}",
+                                    member.unranked() ? "" : RanksPhrase({member.rank()}) + " ",
+                                    member.pid(), member.tid()));
     }
     block.List("members", members, "; ");
     const std::string stacks = StacksText(group->native_stack(), group->python_stack());

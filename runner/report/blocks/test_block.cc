@@ -8,6 +8,7 @@
 
 #include "runner/report/model/test_outcome.h"
 #include "runner/report/sections/nccl_sections.h"
+#include "runner/report/sections/test_sections.h"
 #include "runner/report/text/printable.h"
 #include "runner/text/phrases.h"
 
@@ -97,6 +98,9 @@ void AddTest(Block& block, const pb::TestResult& test, Detail detail) {
   if (!repeats)
     block.Paragraph(full ? test.message() : BriefMessage(test.message(), brief_details));
   block.Row("failed", FailedText(test));
+  block.Row("follows", test.follows());
+  AddSection(block, EvidenceSectionOfTest(test), detail);
+  AddSection(block, StacksSectionOfTest(test), detail);
   AddWaiverRows(block, test);
   block.Row("tries", full ? TriesText(test) : FirstLines(TriesText(test), kTryLines));
   AddSection(block, NcclSectionOfTest(test), detail);

@@ -28,6 +28,8 @@ std::vector<FailureKind> FailureKindsOf(const pb::TestResult& test,
       kinds.push_back({finding, finding->summary()});
     }
   }
+  if (const pb::Finding* cause = attribution.FollowedBy(test); cause && IsRed(test))
+    return {{cause, cause->summary()}};
   // A retry that repeats a signature has no finding of its own.
   bool failure_has_finding = false;
   const auto add_if_plain = [&](int number, pb::Outcome::Value outcome,

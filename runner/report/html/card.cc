@@ -40,9 +40,8 @@ std::string GuiltyFunction(const pb::Finding& finding) {
 // The process's pid and command step back, so that the eye goes from the subject to the verb.
 void AddSummarySentence(Element card, const pb::Finding& finding) {
   const std::string_view summary = finding.summary();
-  const std::string process =
-      fmt::format("(pid {}, {})", finding.pid(),
-                  CommandPhrase(std::vector(finding.command().begin(), finding.command().end())));
+  const std::string process = fmt::format("(pid {}, {})", finding.pid(),
+                                          CalledBy(finding.process_name(), finding.command()));
   const size_t start = summary.find(process);
   const Element sentence = card.Add("p", "summary", summary.substr(0, start));
   if (start == std::string_view::npos) return;

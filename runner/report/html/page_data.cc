@@ -14,6 +14,7 @@
 #include "runner/report/html/wording.h"
 #include "runner/report/model/test_outcome.h"
 #include "runner/report/sections/nccl_sections.h"
+#include "runner/report/sections/test_sections.h"
 #include "runner/report/text/wording.h"
 #include "runner/text/phrases.h"
 #include "runner/text/utf8.h"
@@ -68,6 +69,8 @@ std::vector<int> TestPassages(const pb::TestResult& test, TextPool& pool) {
   if (test.has_waiver() && GistOf(test) != test.message()) add("Its own message", test.message());
   if (!test.failed_ranks().empty())
     add("Failed on", RanksPhrase({test.failed_ranks().begin(), test.failed_ranks().end()}));
+  if (!test.evidence().empty()) add("Evidence", Joined(EvidenceSectionOfTest(test).rows, "\n"));
+  if (!test.stacks().empty()) add("Stack traces", Joined(StacksSectionOfTest(test).rows, "\n"));
   add("Details", test.details());
   add("Output", test.output());
   for (int number = FirstAttemptNumber(test); const pb::Attempt& attempt : test.attempts()) {

@@ -1,5 +1,7 @@
 #include "runner/report/junit/junit_case.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -7,6 +9,7 @@
 #include "runner/report/blocks/finding_block.h"
 #include "runner/report/model/test_outcome.h"
 #include "runner/report/sections/nccl_sections.h"
+#include "runner/report/sections/test_sections.h"
 #include "runner/report/text/block.h"
 #include "runner/report/text/stack_text.h"
 
@@ -73,6 +76,17 @@ void ExplainRedCase(const pb::TestResult& test, Attribution::Findings errors,
   test_case.text = JunitParagraphs(test_case.text, block.text());
 }
 
+std::string JunitFacts(const pb::TestResult& test, const Attribution& attribution) {
+  if (test.follows().empty() && test.evidence().empty() && test.stacks().empty()) return "";
+  Block block(Style{});
+  if (const pb::Finding* cause = attribution.FollowedBy(test))
+    block.Row("follows",
+              fmt::format("{} in {}: {}", test.follows(), SubjectOf(*cause), cause->summary()));
+  AddSection(block, EvidenceSectionOfTest(test), Detail::kFull);
+  AddSection(block, StacksSectionOfTest(test), Detail::kFull);
+  return block.text();
+}
+
 }  // namespace
 
 JunitCase JunitCaseOf(const pb::TestResult& test, const Attribution& attribution) {
@@ -105,6 +119,11 @@ JunitCase JunitCaseOf(const pb::TestResult& test, const Attribution& attribution
     if (test.message().empty()) {
       test_case.message = test.running() ? "was running when this report was made" : "was not run";
     }
+  }
+  test_case.text = JunitParagraphs(JunitFacts(test, attribution), test_case.text);
+  if (const pb::Finding* cause = attribution.FollowedBy(test); cause && IsRed(test)) {
+    test_case.type = pb::Cause::Value_Name(cause->cause());
+    test_case.message = GistOf(test);
   }
   test_case.system_err = JunitText(warnings, attribution);
   return test_case;

@@ -26,6 +26,8 @@ Attribution::Attribution(const pb::Report& report) {
   }
   for (const pb::Finding& finding : report.findings()) {
     const pb::TestResult* test = owners.at(OwnerOf(finding));
+    if (!finding.followers().empty() && finding.severity() == pb::Severity::error)
+      followed_.emplace(EntryAndTest(finding.entry(), finding.signature()), &finding);
     if (test && finding.severity() == pb::Severity::warning) {
       warnings_[test].push_back(&finding);
       if (IsOfRedTry(finding, *test)) retried_[&finding] = test;
@@ -35,6 +37,11 @@ Attribution::Attribution(const pb::Report& report) {
       loose_.push_back(&finding);
     }
   }
+}
+
+const pb::Finding* Attribution::FollowedBy(const pb::TestResult& test) const {
+  const auto found = followed_.find({test.entry(), test.follows()});
+  return found == followed_.end() ? nullptr : found->second;
 }
 
 Heading Attribution::HeadingFor(const pb::Finding& finding) const {

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <map>
 #include <span>
+#include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "proto/report.pb.h"
@@ -22,6 +25,9 @@ class Attribution {
   Findings ErrorsOf(const pb::TestResult& test) const;
   Findings WarningsOf(const pb::TestResult& test) const;
 
+  // The error that a test follows from; null for none.
+  const pb::Finding* FollowedBy(const pb::TestResult& test) const;
+
   // The finding's own heading, or FLAKY when a retry has made a warning of it.
   Heading HeadingFor(const pb::Finding& finding) const;
 
@@ -33,6 +39,8 @@ class Attribution {
 
   ByTest errors_;
   ByTest warnings_;
+  std::map<std::pair<std::string_view, std::string_view>, const pb::Finding*>
+      followed_;  // By entry and signature.
   std::vector<const pb::Finding*> loose_;
   std::unordered_map<const pb::Finding*, const pb::TestResult*> retried_;
 };

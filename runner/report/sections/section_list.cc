@@ -6,13 +6,14 @@
 #include "runner/report/sections/gpu_memory_section.h"
 #include "runner/report/sections/kv_sections.h"
 #include "runner/report/sections/nccl_sections.h"
+#include "runner/report/sections/test_sections.h"
 
 namespace rankwatch {
 
 std::vector<Section> SectionsOf(const pb::Finding& finding, Detail detail) {
   constexpr std::array kSections = {
-      NcclSection,     LibrariesSection, GpuMemorySection,   KvAllocationsSection,
-      KvTotalsSection, KvEventsSection,  CollectivesSection, MarksSection,
+      NcclSection,     LibrariesSection,   GpuMemorySection, KvAllocationsSection, KvTotalsSection,
+      KvEventsSection, CollectivesSection, MarksSection,     FollowersSection,
   };
   std::vector<Section> sections;
   sections.reserve(kSections.size());

@@ -25,8 +25,10 @@ std::string ExplainRun(const pb::Report& report, Style style) {
                   has_test ? Detail::kBrief : Detail::kFull);
   }
   for (const pb::TestResult& test : report.tests()) {
+    if (attribution.FollowedBy(test)) continue;
     const bool explained = !attribution.ErrorsOf(test).empty();
-    if (test.outcome() == pb::Outcome::failed || (IsRed(test) && !explained)) {
+    if (test.outcome() == pb::Outcome::failed || (IsRed(test) && !explained) ||
+        !test.stacks().empty()) {
       AddTest(block, test, Detail::kBrief);
     }
   }
@@ -41,7 +43,8 @@ std::string ExplainTest(const pb::Report& report, std::string_view test, Style s
   }
   std::vector<const pb::Finding*> findings;
   for (const pb::Finding& finding : report.findings()) {
-    if (finding.test() == id || std::ranges::count(finding.outer_tests(), id) > 0) {
+    if (finding.test() == id || std::ranges::count(finding.outer_tests(), id) > 0 ||
+        std::ranges::count(finding.followers(), id) > 0) {
       findings.push_back(&finding);
     }
   }

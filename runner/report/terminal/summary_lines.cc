@@ -28,6 +28,8 @@ std::string RecurrenceLine(const Recurrence& recurrence, Heading heading, Style 
     subject += " inside " + finding.outer_tests(0);
   }
   if (recurrence.findings.size() > 1) subject += " (" + SeenPhrase(recurrence) + ")";
+  if (!finding.followers().empty())
+    subject += " and " + Counted(finding.followers_size(), "follower");
   const std::string waiver =
       finding.has_waiver() ? "waived by " + WaiverPhrase(finding.waiver()) + ": " : "";
   return HeadedLine(heading, subject, waiver + finding.summary(), style);
@@ -115,7 +117,8 @@ std::string RedLines(const pb::Report& report, Style style) {
   };
   add_findings(pb::Severity::error);
   for (const pb::TestResult& test : report.tests()) {
-    const bool unexplained = IsRed(test) && attribution.ErrorsOf(test).empty() && !rated.Has(test);
+    const bool unexplained = IsRed(test) && attribution.ErrorsOf(test).empty() &&
+                             !rated.Has(test) && !attribution.FollowedBy(test);
     if (test.running() || unexplained) add_test(test);
   }
   for (const pb::TestResult& test : report.tests()) {

@@ -61,7 +61,8 @@ std::string GistOf(const pb::TestResult& test) {
                        OutcomePhrase(first.outcome()), first.message().empty() ? "" : ": ",
                        first.message());
   }
-  if (!test.has_waiver()) return test.message();
+  if (!test.has_waiver())
+    return (test.follows().empty() ? "" : "follows " + test.follows() + ": ") + test.message();
   const std::string waiver = WaiverPhrase(test.waiver());
   if (test.outcome() == pb::Outcome::waived) {
     if (test.unwaived_outcome() == pb::Outcome::not_run) return "waived by " + waiver;

@@ -19,10 +19,7 @@ const pb::Thread& Exiting(const pb::Ending& ending) {
 
 // Whether the interpreter itself called _exit, in a thread of its own.
 bool IsOnlyInInterpreter(const Stack& stack) {
-  static const LazyRE2 kInterpreter = {R"((lib)?python.*)"};
-  const auto in_interpreter = [](const pb::Frame& frame) {
-    return RE2::FullMatch(frame.module(), *kInterpreter);
-  };
+  const auto in_interpreter = [](const pb::Frame& frame) { return IsPythonModule(frame.module()); };
   return std::ranges::any_of(stack, in_interpreter) &&
          std::ranges::all_of(stack, [&](const pb::Frame& frame) {
            return in_interpreter(frame) || frame.module().starts_with("libc.") ||

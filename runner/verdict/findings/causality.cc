@@ -4,6 +4,10 @@
 #include <map>
 #include <set>
 
+#include "runner/verdict/exceptions/child_facts.h"
+#include "runner/verdict/exceptions/exceptions.h"
+#include "runner/verdict/findings/followers.h"
+#include "runner/verdict/findings/launched_ranks.h"
 #include "runner/verdict/gpu/gpu_causes.h"
 #include "runner/verdict/hangs/hang.h"
 #include "runner/verdict/incidents/signature.h"
@@ -27,19 +31,29 @@ bool AreLinked(const Incident& root, const Incident& later) {
   if (later.ending && later.ending->signal().sender().relation() > pb::Sender::SELF &&
       !IsFromOutside(*later.ending))
     return true;
-  const bool unseen = one.threads().empty() || other.threads().empty();
+  const bool unseen =
+      one.threads().empty() || other.threads().empty() || root.traceback || later.traceback;
   return unseen || (one.has_rank() && other.has_rank()) ||
          (one.has_socket() && other.has_socket()) ||
          std::ranges::find_first_of(one.private_pipes(), other.private_pipes()) !=
              one.private_pipes().end();
 }
 
-bool Follows(const Incident& later, const Incident& root) {
+// An engine takes a while to fall apart, and its fixture's next test may have begun by then.
+bool IsSameEngine(const GangRecord& gang, const Incident& later, const Incident& root) {
+  if (root.worker != later.worker || root.process.fixture_pid() == 0 ||
+      root.process.fixture_pid() != later.process.fixture_pid())
+    return false;
+  const TestRecord* test = root.Tests().empty() ? nullptr : gang.Test(root.Tests()[0]);
+  return later.traceback || root.traceback || (test && test->FirstFailure());
+}
+
+bool Follows(const GangRecord& gang, const Incident& later, const Incident& root) {
   if (IsAbove(root, later) && IsReaction(later)) return true;  // What it left behind.
   const bool takes_gang_down =
       root.ends_worker && (root.worker != later.worker || IsAbove(later, root));
   const bool same_test = InSameTest(root.process.whereabouts(), later.process.whereabouts());
-  if (!takes_gang_down && !same_test) return false;
+  if (!takes_gang_down && !same_test && !IsSameEngine(gang, later, root)) return false;
   // Ranks run the same code, and so meet the same bug.
   if (!later.IsHang() && SignatureOf(later) == SignatureOf(root) && root.ending &&
       root.ending->traced())
@@ -80,6 +94,8 @@ class ChainIndex {
     by_test_[OutermostOf(incident)].insert(chain);
     by_process_[{incident.worker, incident.process.pid()}].insert(chain);
     if (incident.ends_worker) ending_workers_.insert(chain);
+    if (const int top = incident.process.fixture_pid(); top != 0)
+      by_process_[{incident.worker, top}].insert(chain);
   }
 
   // In their order.
@@ -89,6 +105,7 @@ class ChainIndex {
       candidates.insert(more.begin(), more.end());
     };
     add(by_test_[OutermostOf(later)]);
+    add(by_process_[{later.worker, later.process.pid()}]);
     for (const int ancestor : later.process.ancestors()) add(by_process_[{later.worker, ancestor}]);
     return candidates;
   }
@@ -103,15 +120,33 @@ class ChainIndex {
   std::set<size_t> ending_workers_;
 };
 
+// An exception comes before the death of its own process, however late its traceback was read.
+void AddInOrder(std::vector<Incident> exceptions, std::vector<Incident>& incidents) {
+  std::ranges::move(incidents, std::back_inserter(exceptions));
+  std::ranges::stable_sort(exceptions, {}, &Incident::time);
+  incidents = std::move(exceptions);
+}
+
+// A process that has given up is often what a test waits for.
+void NoteChildren(const GangRecord& gang, Incident& hang) {
+  if (hang.diagnosis.cause != pb::Cause::hang) return;
+  std::ranges::move(
+      ChildFactsOf(gang, hang.Tests().empty() ? "" : hang.Tests()[0], hang.time).lines,
+      std::back_inserter(hang.diagnosis.evidence));
+}
+
 }  // namespace
 
 std::vector<Chain> ChainsOf(const GangRecord& gang, const Focus& focus) {
-  std::vector<Incident> incidents = IncidentsOf(gang, focus);
+  const Evidence::Events events = gang.evidence.In(focus);
+  const ProcessEnds ends(events);
+  std::vector<Incident> incidents = IncidentsOf(gang, events);
   PutLikelyRootsFirst(incidents);
+  AddInOrder(ExceptionsIn(gang, events, ends, incidents), incidents);
   std::vector<Chain> chains;
   ChainIndex index;
   for (Incident& incident : incidents) {
-    const auto follows = [&](const Incident& earlier) { return Follows(incident, earlier); };
+    const auto follows = [&](const Incident& earlier) { return Follows(gang, incident, earlier); };
     const std::set<size_t> candidates = index.CandidatesFor(incident);
     const auto chain = std::ranges::find_if(candidates, [&](size_t position) {
       const Chain& candidate = chains[position];
@@ -129,8 +164,12 @@ std::vector<Chain> ChainsOf(const GangRecord& gang, const Focus& focus) {
     }
   }
   for (Chain& chain : chains) {
-    if (chain.root.IsHang()) ExplainHang(gang, chain.root);
+    if (!chain.root.IsHang()) continue;
+    ExplainHang(gang, chain.root);
+    NoteChildren(gang, chain.root);
   }
+  BlameFailedRanks(gang, chains);
+  TieToFixtures(gang, Victims(gang, events, ends), chains);
   BlameGpus(gang, focus, chains);
   return chains;
 }

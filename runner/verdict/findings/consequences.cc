@@ -28,6 +28,7 @@ class Collector {
     pb::Consequence& consequence = consequences_.emplace_back();
     consequence.set_rank(gang_.RankOf(worker, process));
     consequence.set_pid(process.pid());
+    consequence.set_unranked(!gang_.HasRank(process));
     consequence.set_host(gang_.Worker(worker).start.host());
     *consequence.mutable_command() = process.command();
     consequence.set_action(verb + place);
@@ -47,11 +48,6 @@ class Collector {
   std::set<std::pair<int, int>> told_;
   std::vector<pb::Consequence> consequences_;
 };
-
-std::string EndPhrase(const pb::Ending& ending) {
-  return ending.has_exit_code() ? fmt::format("exited with status {}", ending.exit_code())
-                                : "was ended with " + ending.fatal_signal();
-}
 
 // Ranks that a test started itself, which then gave up or were ended by their launcher.
 void AddOwnRanks(const GangRecord& gang, const Chain& chain, Collector& collector) {
@@ -94,6 +90,7 @@ pb::Consequence LaterFailuresOf(const GangRecord& gang, const Chain& chain) {
   pb::Consequence consequence;
   consequence.set_rank(gang.RankOf(root.worker, root.process));
   consequence.set_pid(root.process.pid());
+  consequence.set_unranked(!gang.HasRank(root.process));
   consequence.set_host(gang.Worker(root.worker).start.host());
   consequence.set_action(fmt::format(
       "failed {} with its CUDA context broken: {}{}", Counted(tests.size(), "later test"),
@@ -115,7 +112,8 @@ std::vector<pb::Consequence> ConsequencesOf(const GangRecord& gang, const Chain&
     } else if (const std::optional<ThreadView> seen =
                    snapshot.TestThread(later.worker, later.process.pid())) {
       collector.Add(later.worker, seen->owner->process, "hung",
-                    In(seen->summary->place) + " until the time limit");
+                    In(seen->summary->place) +
+                        (later.stalled ? " until the stall timeout" : " until the time limit"));
     }
   }
   AddOwnRanks(gang, chain, collector);
@@ -129,7 +127,8 @@ std::vector<pb::Consequence> ConsequencesOf(const GangRecord& gang, const Chain&
     }
   }
   std::vector<pb::Consequence> consequences = collector.Take();
-  if (!chain.later_failures.empty()) consequences.push_back(LaterFailuresOf(gang, chain));
+  if (chain.root.diagnosis.cause == pb::Cause::gpu_fault && !chain.later_failures.empty())
+    consequences.push_back(LaterFailuresOf(gang, chain));
   return consequences;
 }
 

@@ -6,10 +6,12 @@
 #include <array>
 #include <map>
 
+#include "proto/fixtures.h"
 #include "runner/text/phrases.h"
 #include "runner/verdict/causes/core_summary.h"
 #include "runner/verdict/causes/place.h"
 #include "runner/verdict/findings/consequences.h"
+#include "runner/verdict/findings/followers.h"
 #include "runner/verdict/findings/mismatch_findings.h"
 #include "runner/verdict/findings/recorded_evidence.h"
 #include "runner/verdict/findings/reproduce.h"
@@ -45,6 +47,8 @@ Judgement Locate(const GangRecord& gang, int worker, const pb::Process& process)
   finding.set_host(gang.Worker(worker).start.host());
   finding.set_rank(gang.RankOf(worker, process));
   finding.set_pid(process.pid());
+  finding.set_unranked(!gang.HasRank(process));
+  finding.set_process_name(process.label());
   *finding.mutable_command() = process.command();
   return judgement;
 }
@@ -77,10 +81,15 @@ Judgement JudgeChain(const GangRecord& gang, const Chain& chain, Harm harm) {
   const auto last_straw = std::ranges::find_if(chain.consequences, &Incident::ends_worker);
   judgement.felt_until =
       root.ends_worker || last_straw == chain.consequences.end() ? root.time : last_straw->time;
-  if (harm == Harm::kRed) judgement.outcome = OutcomeAsRoot(root);
+  if (harm == Harm::kRed) judgement.outcome = chain.Outcome();
+  if (harm == Harm::kRed && BreaksFixture(root))
+    judgement.fixture = FixtureKey(root.process.fixture());
+  for (const Incident& hang : chain.later_hangs) judgement.later_hangs[hang.Tests()[0]] = hang.time;
   judgement.later_failures.insert(chain.later_failures.begin(), chain.later_failures.end());
   pb::Finding& finding = judgement.finding;
   finding.set_cause(root.diagnosis.cause);
+  finding.set_progress(root.progress);
+  Assign(finding.mutable_followers(), chain.later_failures);
   finding.set_severity(harm == Harm::kRed ? pb::Severity::error : pb::Severity::warning);
   finding.set_summary(WhoPhrase(gang, root.worker, root.process) + " " + root.diagnosis.predicate);
   Assign(finding.mutable_evidence(), root.diagnosis.evidence);
@@ -169,14 +178,17 @@ std::vector<Judgement> JudgeChains(const pb::RunStarted& run, const pb::Entry& e
 
 std::string WhoPhrase(const GangRecord& gang, int worker, const pb::Process& process) {
   const std::string& host = gang.Worker(worker).start.host();
-  const std::string rank =
-      fmt::format("rank {}{}{}", gang.RankOf(worker, process), host.empty() ? "" : " on ", host);
-  if (process.pid() == 0) return "a process of " + rank;
-  const std::vector<std::string> command(process.command().begin(), process.command().end());
-  const std::string who =
-      fmt::format("pid {}{}{}", process.pid(), command.empty() ? "" : ", ", CommandPhrase(command));
-  const bool is_rank = process.has_rank() || process.ancestors().empty();
-  return fmt::format("{}{} ({})", is_rank ? "" : "a process of ", rank, who);
+  const bool is_own = process.has_rank() || process.ancestors().empty();
+  std::string who =
+      process.pid() != 0 && process.ancestors().empty() ? "the test's process" : "a process";
+  if (gang.HasRank(process)) {
+    who = fmt::format("{}rank {}", is_own && process.pid() != 0 ? "" : "a process of ",
+                      gang.RankOf(worker, process));
+  }
+  if (!host.empty()) who += " on " + host;
+  if (process.pid() == 0) return who;
+  const std::string name = CalledBy(process.label(), process.command());
+  return fmt::format("{} (pid {}{}{})", who, process.pid(), name.empty() ? "" : ", ", name);
 }
 
 }  // namespace rankwatch

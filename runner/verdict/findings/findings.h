@@ -16,7 +16,7 @@ std::vector<Judgement> JudgeGang(const pb::RunStarted& run, const pb::Entry& ent
 std::vector<Judgement> JudgeChains(const pb::RunStarted& run, const pb::Entry& entry,
                                    const GangRecord& gang, const std::vector<Chain>& chains);
 
-// "rank 2 on dgx-3 (pid 4242, python -m worker)".
+// "rank 2 on dgx-3 (pid 4242, python -m worker)". It claims no rank where none is known.
 std::string WhoPhrase(const GangRecord& gang, int worker, const pb::Process& process);
 
 }  // namespace rankwatch

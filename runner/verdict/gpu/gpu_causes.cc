@@ -84,12 +84,12 @@ std::optional<Diagnosis> DiagnoseCudaError(const Suspect& suspect, const Chain* 
   return Diagnosis{pb::Cause::gpu_oom, "ran out of GPU memory", {line}};
 }
 
-// NCCL warned in this very process and test, and the process then gave NCCL's error as its reason.
+// The process raised NCCL's error, or gave it as its reason after NCCL had warned in it.
 std::optional<Diagnosis> DiagnoseNcclError(const GangRecord& gang, const Suspect& suspect) {
   const Incident& root = suspect.chain.root;
   if (suspect.is_failure || root.IsHang()) return std::nullopt;
   const std::optional<NcclResult> result = NcclResultIn(suspect.reason);
-  if (!result || !NcclWarnedIn(gang, root)) return std::nullopt;
+  if (!result || (!root.traceback && !NcclWarnedIn(gang, root))) return std::nullopt;
   constexpr size_t kLongest = 500;
   const std::string said = suspect.reason.substr(suspect.reason.find_first_not_of(' '));
   return Diagnosis{pb::Cause::nccl_error,
@@ -104,7 +104,9 @@ void BlameGpus(const GangRecord& gang, const Focus& focus, std::vector<Chain>& c
   constexpr std::array kOfGpus = {pb::Event::kLibraryLoaded, pb::Event::kNcclLogged,
                                   pb::Event::kGpuEvent, pb::Event::kGpuMemory,
                                   pb::Event::kCudaDump};
-  if (std::ranges::none_of(kOfGpus, std::bind_front(&Evidence::Has, &gang.evidence))) return;
+  if (std::ranges::none_of(kOfGpus, std::bind_front(&Evidence::Has, &gang.evidence)) &&
+      !gang.evidence.Has(pb::Event::kTraceback))
+    return;
   std::vector<Suspect> suspects = TakeSuspects(gang, focus, chains);
   std::vector<Chain> warnings = MatchFaults(gang, suspects);
   const std::map<int, std::set<int>> users = GpuUsersOf(gang);
@@ -123,7 +125,9 @@ void BlameGpus(const GangRecord& gang, const Focus& focus, std::vector<Chain>& c
     }
     const bool used_gpu = users.contains(root.worker);
     std::optional<Diagnosis> diagnosis;
-    if (origin || used_gpu) diagnosis = DiagnoseCudaError(suspect, origin);
+    // The exception that ended a process is no quotation.
+    const bool says_so = root.traceback && NamesGpu(suspect.reason);
+    if (origin || used_gpu || says_so) diagnosis = DiagnoseCudaError(suspect, origin);
     if (!diagnosis) diagnosis = DiagnoseNcclError(gang, suspect);
     if (!diagnosis) continue;
     Rediagnose(root, *std::move(diagnosis));

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 
+#include "runner/stack/traceback_reader.h"
 #include "runner/text/utf8.h"
 
 namespace rankwatch {
@@ -53,6 +54,14 @@ std::string ReasonIn(const std::string& last_output, bool uncaught_exception) {
     const bool is_its = what != std::string::npos && (thrown == std::string::npos || thrown < what);
     return is_its ? words.substr(what + std::string_view("what():").size()) : "";
   }
+  // Warnings from the interpreter's shutdown, or from the CUDA driver, may follow the exception.
+  const LogPrefixes none;
+  const std::vector<TracebackReader::Reading> readings =
+      TracebackReader(none).Read(last_output + "\n");
+  if (!readings.empty() && IsUncaught(readings.back().traceback))
+    return ReasonOf(readings.back().traceback);
+  static const LazyRE2 kRank = {R"((?m)^\[rank\d+\]: ?)"};
+  RE2::GlobalReplace(&words, *kRank, "");
   std::string last;
   RE2::PartialMatch(words, *kLast, &last);
   return last;
@@ -60,7 +69,19 @@ std::string ReasonIn(const std::string& last_output, bool uncaught_exception) {
 
 std::string ReasonOf(const pb::TestFailed& failure) {
   const bool is_a_status = failure.message().starts_with("exited with status");
-  return is_a_status ? ReasonIn(failure.details(), false) : failure.message();
+  if (is_a_status) return ReasonIn(failure.details(), false);
+  std::string reason = failure.message();
+  for (const pb::PythonException& cause : failure.causes()) reason += "\n" + ExceptionText(cause);
+  return reason;
+}
+
+std::string ReasonOf(const pb::Traceback& traceback) {
+  std::string reason;
+  for (const pb::PythonException& exception : traceback.chain()) {
+    if (!reason.empty() || &exception == &FirstException(traceback))
+      reason += ExceptionText(exception) + "\n";
+  }
+  return reason;
 }
 
 std::string ActualErrorIn(const std::string& reason) {
@@ -103,10 +124,19 @@ std::string GpuOomIn(const std::string& reason) {
   constexpr size_t kLongest = 500;
   static const LazyRE2 kOom = {
       R"((\S.*)?((?i:cuda).{0,200}out of memory|cudaErrorMemoryAllocation|CUDA_ERROR_OUT_OF_MEMORY|)"
-      R"(CU(BLAS|DNN)_STATUS_ALLOC_FAILED).*)"};
+      R"(CU(BLAS|DNN)_STATUS_ALLOC_FAILED|)"
+      // Those of vLLM, SGLang, CuPy and JAX.
+      R"(Free memory on device .* is less than desired GPU memory|No available memory for the cache blocks|)"
+      R"(larger than the available KV cache memory|Not enough memory\..*mem.fraction.static|)"
+      R"(Out of memory allocating [\d,]+ bytes|RESOURCE_EXHAUSTED: Out of memory).*)"};
   re2::StringPiece line;
   kOom->Match(reason, 0, reason.size(), RE2::UNANCHORED, &line, 1);
   return TextHead({line.data(), line.size()}, kLongest);
+}
+
+bool NamesGpu(const std::string& reason) {
+  static const LazyRE2 kGpu = {R"((?i)cuda|cublas|cudnn|cupy|\bGPU memory|mem.fraction.static)"};
+  return RE2::PartialMatch(reason, *kGpu);
 }
 
 std::optional<NcclResult> NcclResultIn(const std::string& reason) {

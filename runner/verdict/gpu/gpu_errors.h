@@ -15,6 +15,9 @@ std::string ReasonIn(const std::string& last_output, bool uncaught_exception);
 // The same for a failure: its exception, or else the end of its details.
 std::string ReasonOf(const pb::TestFailed& failure);
 
+// The same for a traceback: its exceptions, from the first.
+std::string ReasonOf(const pb::Traceback& traceback);
+
 // The part of a reason that tells what happened. An assertion may quote any text: Python's leaves
 // nothing, and GoogleTest's its actual values.
 std::string ActualErrorIn(const std::string& reason);
@@ -31,6 +34,9 @@ bool IsExecutionFailure(const std::string& reason);
 
 // The line that says that device memory ran out. Empty if there is none.
 std::string GpuOomIn(const std::string& reason);
+
+// Whether it says itself that it comes from a GPU. Engines word a lack of memory alike on a CPU.
+bool NamesGpu(const std::string& reason);
 
 struct NcclResult {
   int code = 0;

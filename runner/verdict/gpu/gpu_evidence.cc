@@ -11,14 +11,6 @@
 
 namespace rankwatch {
 
-void NoteEarlierGpuFault(const std::vector<Judgement>& judgements, pb::TestResult& result) {
-  for (const Judgement& judgement : judgements) {
-    if (!judgement.later_failures.contains(result.id())) continue;
-    result.set_message(fmt::format("{}\nThis follows from the GPU fault {}.", result.message(),
-                                   judgement.test.empty() ? "before it" : "in " + judgement.test));
-  }
-}
-
 void AddGpuFault(const GangRecord& gang, const Incident& root, pb::Finding& finding) {
   finding.set_kernel(root.kernel);
   if (finding.rank() == kUnknownRank) {
@@ -36,12 +28,12 @@ void AddGpuMemory(const GangRecord& gang, const Incident& root, pb::Finding& fin
     return std::abs(event->time_ns() - root.time);
   };
   const TestChain& tests = root.Tests();
-  for (const pb::Event* event :
-       gang.evidence.During(tests.empty() || !gang.Test(tests[0]) ? "" : tests[0])) {
-    const pb::GpuMemory& memory = event->gpu_memory();
-    if (!event->has_gpu_memory() || event->worker() != root.worker) continue;
+  for (const pb::Event& event :
+       gang.evidence.DuringAny({tests.empty() || !gang.Test(tests[0]) ? "" : tests[0]})) {
+    const pb::GpuMemory& memory = event.gpu_memory();
+    if (!event.has_gpu_memory() || event.worker() != root.worker) continue;
     const pb::Event*& best = nearest[{memory.pid() != finding.pid(), memory.pid(), memory.gpu()}];
-    if (!best || distance(event) < distance(best)) best = event;
+    if (!best || distance(&event) < distance(best)) best = &event;
   }
   const bool has_peers = RanksOnGpusOf(gang, root.worker).size() > 1;
   std::vector<std::string> of_any_rank;

@@ -13,9 +13,6 @@ namespace rankwatch {
 // The rank of a fault's incident and finding, where it may have struck any of several.
 inline constexpr int kUnknownRank = -1;
 
-// Tells in a red test's message if it follows another test's GPU fault.
-void NoteEarlierGpuFault(const std::vector<Judgement>& judgements, pb::TestResult& result);
-
 // The kernel that faulted, and the ranks that it may have been one of.
 void AddGpuFault(const GangRecord& gang, const Incident& root, pb::Finding& finding);
 

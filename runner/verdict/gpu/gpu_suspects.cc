@@ -15,6 +15,7 @@ bool MayAnswerAnError(const Incident& root) {
     case pb::Cause::uncaught_exception:
     case pb::Cause::early_exit:
     case pb::Cause::mpi_abort:
+    case pb::Cause::python_exception:
       return true;
     case pb::Cause::killed:
       return root.ending->signal().sender().relation() == pb::Sender::SELF;
@@ -26,6 +27,7 @@ bool MayAnswerAnError(const Incident& root) {
 }
 
 std::string ReasonOfRoot(const GangRecord& gang, const Incident& root) {
+  if (root.traceback) return ReasonOf(*root.traceback);
   const TestRecord* test = root.Tests().empty() ? nullptr : gang.Test(root.Tests()[0]);
   const pb::Event* failure = test ? test->FirstFailure() : nullptr;
   if (root.IsHang() && failure && failure->test_failed().passed_limit_s() == 0)
@@ -42,10 +44,10 @@ const pb::Event& TellingFailure(const GangRecord& gang, const std::string& id,
     return std::tuple(!tells, event.time_ns(), event.worker());
   };
   const pb::Event* best = &first;
-  for (const pb::Event* event : gang.evidence.During(id)) {
-    const TestChain& tests = event->test_failed().tests();
-    if (event != best && !tests.empty() && tests[0] == id && rank(*event) < rank(*best))
-      best = event;
+  for (const pb::Event& event : gang.evidence.DuringAny({id})) {
+    const TestChain& tests = event.test_failed().tests();
+    if (&event != best && !tests.empty() && tests[0] == id && rank(event) < rank(*best))
+      best = &event;
   }
   return *best;
 }
@@ -75,8 +77,8 @@ std::string StickyErrorOf(const Suspect& suspect) {
 }
 
 void Rediagnose(Incident& root, Diagnosis diagnosis) {
-  root.outcome = OutcomeAsRoot(root);
-  diagnosis.predicate += ", and then " + root.diagnosis.predicate;
+  root.outcome = root.traceback ? pb::Outcome::failed : OutcomeAsRoot(root);
+  diagnosis.predicate += (root.traceback ? ": it " : ", and then ") + root.diagnosis.predicate;
   for (const std::string& line : root.diagnosis.evidence) {
     const bool is_told = std::ranges::any_of(diagnosis.evidence, [&](const std::string& told) {
       return line.find(told) != std::string::npos;
@@ -94,6 +96,7 @@ std::vector<Suspect> TakeSuspects(const GangRecord& gang, const Focus& focus,
   for (Chain& chain : chains) {
     if (!chain.root.Tests().empty() && HarmOf(gang, chain) == Harm::kRed)
       explained_tests.insert(chain.root.Tests()[0]);
+    explained_tests.insert(chain.later_failures.begin(), chain.later_failures.end());
     if (MayAnswerAnError(chain.root)) {
       std::string reason = ReasonOfRoot(gang, chain.root);
       suspects.push_back({std::move(chain), std::move(reason)});

@@ -14,9 +14,9 @@ namespace {
 std::set<std::string> UnconcernedInnerTests(const GangRecord& gang, const std::string& id) {
   std::set<std::string> green;
   bool any_red = false;
-  for (const pb::Event* event : gang.evidence.During(id)) {
-    const pb::TestFinished& finished = event->test_finished();
-    const pb::Whereabouts& died = event->ending().process().whereabouts();
+  for (const pb::Event& event : gang.evidence.DuringAny({id})) {
+    const pb::TestFinished& finished = event.test_finished();
+    const pb::Whereabouts& died = event.ending().process().whereabouts();
     any_red = any_red || (died.tests_size() > 1 && died.in_session());
     if (finished.tests_size() != 2) continue;
     any_red = any_red || finished.result() == pb::TestFinished::FAILED;
@@ -70,8 +70,8 @@ void AddNcclEvidenceOfTest(const GangRecord& gang, pb::TestResult& result) {
   for (const pb::NcclWarning& warning : result.nccl_warnings())
     AddLibrary(warning.library(), result);
   const bool in_collection = result.phase() == pb::Phase::collection;
-  for (const pb::Event* event : gang.evidence.During(in_collection ? "" : result.id()))
-    AddLibrary(event->library_loaded().library(), result);
+  for (const pb::Event& event : gang.evidence.DuringAny({in_collection ? "" : result.id()}))
+    AddLibrary(event.library_loaded().library(), result);
 }
 
 }  // namespace rankwatch

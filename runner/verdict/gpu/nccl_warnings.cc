@@ -28,10 +28,10 @@ bool PrecedesTests(const pb::Whereabouts& logged, const pb::Whereabouts& where) 
 }
 
 // Those outside any test, then those during the one at `where`.
-std::vector<const pb::Event*> EventsAround(const GangRecord& gang, const pb::Whereabouts& where) {
-  std::vector<const pb::Event*> events = gang.evidence.During("");
+Evidence::Events EventsAround(const GangRecord& gang, const pb::Whereabouts& where) {
+  Evidence::Events events = gang.evidence.DuringAny({""});
   if (!where.tests().empty())
-    std::ranges::copy(gang.evidence.During(where.tests(0)), std::back_inserter(events));
+    std::ranges::copy(gang.evidence.DuringAny({where.tests(0)}), std::back_inserter(events));
   return events;
 }
 
@@ -41,16 +41,16 @@ NcclWarnings NcclWarningsAt(const GangRecord& gang, const pb::Whereabouts& where
                             const std::set<std::string>& left_out) {
   std::map<std::tuple<bool, int, int, std::string, std::string>, pb::NcclWarning> merged;
   std::vector<std::pair<std::pair<bool, std::int64_t>, const pb::NcclWarning*>> order;
-  for (const pb::Event* event : EventsAround(gang, where)) {
-    if (!event->has_nccl_logged()) continue;
-    const pb::Whereabouts logged = WhereLogged(gang, *event);
+  for (const pb::Event& event : EventsAround(gang, where)) {
+    if (!event.has_nccl_logged()) continue;
+    const pb::Whereabouts logged = WhereLogged(gang, event);
     const bool early = !InSameTest(logged, where);
     if ((early && !PrecedesTests(logged, where)) ||
         (logged.tests_size() > 1 && left_out.contains(logged.tests(1)))) {
       continue;
     }
-    for (const pb::NcclWarning& warning : event->nccl_logged().warnings()) {
-      const auto [at, is_new] = merged.emplace(std::tuple(early, event->worker(), warning.pid(),
+    for (const pb::NcclWarning& warning : event.nccl_logged().warnings()) {
+      const auto [at, is_new] = merged.emplace(std::tuple(early, event.worker(), warning.pid(),
                                                           warning.text(), warning.library().path()),
                                                warning);
       pb::NcclWarning& kept = at->second;
@@ -59,10 +59,10 @@ NcclWarnings NcclWarningsAt(const GangRecord& gang, const pb::Whereabouts& where
             std::min(std::int64_t{1} + kept.repeats() + warning.repeats(), std::int64_t{INT_MAX}));
         continue;
       }
-      kept.set_rank(gang.Worker(event->worker()).start.rank());
-      kept.set_host(gang.Worker(event->worker()).start.host());
+      kept.set_rank(gang.Worker(event.worker()).start.rank());
+      kept.set_host(gang.Worker(event.worker()).start.host());
       if (early) kept.set_text(kept.text() + " (logged before the tests began)");
-      order.emplace_back(std::pair(early, event->time_ns()), &kept);
+      order.emplace_back(std::pair(early, event.time_ns()), &kept);
     }
   }
   std::ranges::stable_sort(order, {}, [](const auto& each) { return each.first; });
@@ -82,9 +82,9 @@ bool NcclWarnedIn(const GangRecord& gang, const Incident& incident) {
            (process.runs_parents_program() &&
             std::ranges::count(process.ancestors(), warning.pid()) > 0);
   };
-  return std::ranges::any_of(EventsAround(gang, where), [&](const pb::Event* event) {
-    return event->worker() == incident.worker && InSameTest(WhereLogged(gang, *event), where) &&
-           std::ranges::any_of(event->nccl_logged().warnings(), is_its);
+  return std::ranges::any_of(EventsAround(gang, where), [&](const pb::Event& event) {
+    return event.worker() == incident.worker && InSameTest(WhereLogged(gang, event), where) &&
+           std::ranges::any_of(event.nccl_logged().warnings(), is_its);
   });
 }
 

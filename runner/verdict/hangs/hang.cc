@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "proto/standstill.h"
 #include "runner/stack/frames.h"
 #include "runner/text/first_line.h"
 #include "runner/text/phrases.h"
@@ -17,27 +18,32 @@ namespace {
 
 // The worker that failed first, or else one that has left the test; 0 when all are still in it.
 int MissingWorker(const GangRecord& gang, const TestRecord* test) {
+  const pb::Event* failure = test ? test->FirstFailure() : nullptr;
+  if (failure && (gang.start.ranks() > 1 || gang.LaunchedRank(*failure))) return failure->worker();
   if (!test || gang.start.ranks() < 2) return 0;
-  if (const pb::Event* failure = test->FirstFailure()) return failure->worker();
   return test->results.empty() ? 0 : test->results.begin()->first;
 }
 
 void BlameMissingRank(const GangRecord& gang, const HangSnapshot& snapshot, const TestRecord& test,
                       int worker, Incident& hang) {
   const pb::Whereabouts where = hang.process.whereabouts();
-  const ProcessView* view = snapshot.Find(worker, gang.Worker(worker).start.pid());
+  const pb::Event* first = test.FirstFailure();
+  const std::optional<int> launched = first ? gang.LaunchedRank(*first) : std::nullopt;
+  const int pid = launched ? first->test_failed().pid() : gang.Worker(worker).start.pid();
+  const ProcessView* view = snapshot.Find(worker, pid);
   hang.worker = worker;
   hang.ending = nullptr;
   hang.process.Clear();
-  hang.process.set_pid(gang.Worker(worker).start.pid());
+  hang.process.set_pid(pid);
+  if (launched) hang.process.set_rank(*launched);
   if (view) *hang.process.mutable_command() = view->process.command();
   hang.process.mutable_whereabouts()->add_tests(where.tests(0));
   hang.process.mutable_whereabouts()->set_phase(pb::Phase::call);
   hang.tid = 0;
-  hang.last_output = snapshot.OutputOf(worker);
+  hang.last_output = view ? snapshot.OutputOf(*view) : snapshot.OutputOf(worker);
   hang.diagnosis = {pb::Cause::rank_failed};
-  if (const pb::Event* event = test.FirstFailure()) {
-    const pb::TestFailed& failure = event->test_failed();
+  if (first) {
+    const pb::TestFailed& failure = first->test_failed();
     hang.process.mutable_whereabouts()->set_phase(failure.phase());
     *hang.process.add_threads()->mutable_python_stack() = failure.python_stack();
     hang.diagnosis.predicate = "failed, and its peers are stuck waiting for it";
@@ -61,7 +67,7 @@ void BlameThread(const HangSnapshot& snapshot, const ThreadView& blamed, Inciden
   hang.worker = blamed.owner->worker;
   hang.process = snapshot.WithStacks(*blamed.owner);
   hang.tid = blamed.thread->tid();
-  hang.last_output = snapshot.OutputOf(hang.worker);
+  hang.last_output = snapshot.OutputOf(*blamed.owner);
   if (!is_itself) hang.ending = nullptr;
   if (hang.Tests().size() < own.tests_size()) *hang.process.mutable_whereabouts() = own;
   // pytest-timeout's exception has the stack that py-spy may have missed.
@@ -124,24 +130,36 @@ std::string RanksLine(const std::vector<pb::StackGroup>& groups) {
   return parts.size() < 2 ? "" : fmt::format("{}", fmt::join(parts, "; "));
 }
 
-// A descendant that gave up is often what a test waits for.
-void NoteFailedDescendants(const GangRecord& gang, std::int64_t since, Incident& hang) {
-  constexpr size_t kMostNoted = 3;
-  std::vector<std::string> notes;
-  for (const pb::Event& event : gang.EvidenceOf(hang.Tests().empty() ? "" : hang.Tests()[0])) {
-    const pb::Ending& ending = event.ending();
-    if (!event.has_ending() || event.worker() != hang.worker || event.time_ns() < since ||
-        event.time_ns() >= hang.time || Diagnose(ending)) {
-      continue;
-    }
-    notes.push_back(fmt::format(
-        "{} {}, {} earlier", ProcessPhrase(ending.process().pid(), ending.process().command()),
-        ending.has_exit_code() ? fmt::format("had exited with status {}", ending.exit_code())
-                               : "had been ended by " + ending.fatal_signal(),
-        SecondsPhrase(Seconds(hang.time - event.time_ns()))));
+std::string FailerPhrase(const GangRecord& gang, const pb::Event& failure) {
+  const std::optional<int> rank = gang.LaunchedRank(failure);
+  if (!rank && gang.start.ranks() < 2) return "the test";
+  return RanksPhrase({rank.value_or(gang.Worker(failure.worker()).start.rank())});
+}
+
+// The threads that those still in the test wait for. Ranks of a launcher in the command share a
+// worker.
+std::vector<ThreadView> AwaitedByLaunchedRanks(const HangSnapshot& snapshot, const WaitGraph& waits,
+                                               const Incident& hang) {
+  std::vector<ThreadView> awaited;
+  for (const ProcessView* view : snapshot.RankedProcesses()) {
+    const pb::Whereabouts& where = view->process.whereabouts();
+    if (where.role() == pb::Whereabouts::TEST_PROCESS &&
+        view->process.pid() != hang.process.pid() && !where.tests().empty() &&
+        InSameTest(where, hang.process.whereabouts()))
+      awaited.push_back(waits.Blame(HangSnapshot::MainThread(*view)));
   }
-  hang.diagnosis.evidence.insert(hang.diagnosis.evidence.end(),
-                                 notes.end() - std::min(notes.size(), kMostNoted), notes.end());
+  return awaited;
+}
+
+void NoteProgress(const GangRecord& gang, const HangSnapshot& snapshot, Incident& hang) {
+  hang.progress = ProgressOf(gang, snapshot, hang);
+  if (hang.progress == "working") {
+    hang.diagnosis.evidence.emplace_back(
+        "the test was still making progress, so it may only be slow");
+  } else if (const std::optional<double> quiet_s = snapshot.QuietS();
+             quiet_s && !hang.stalled && hang.limit_s > 0) {
+    hang.diagnosis.evidence.push_back("nothing had made progress for " + SecondsPhrase(*quiet_s));
+  }
 }
 
 }  // namespace
@@ -165,6 +183,7 @@ void ExplainHang(const GangRecord& gang, Incident& hang) {
     if (worker == hang.worker || !hang.ends_worker || !has_left)
       awaited.push_back(waits.Blame(*start));
   }
+  std::ranges::copy(AwaitedByLaunchedRanks(snapshot, waits, hang), std::back_inserter(awaited));
   const int missing = hang.ends_worker ? MissingWorker(gang, test) : 0;
   const bool all_wait =
       !awaited.empty() && std::ranges::all_of(awaited, [](const ThreadView& seen) {
@@ -179,7 +198,6 @@ void ExplainHang(const GangRecord& gang, Incident& hang) {
   } else if (absent && absent->gone) {
     hang.stacks = snapshot.Merge(std::nullopt, ranks);
     BlameEndedRank(snapshot, *absent, hang);
-    NoteFailedDescendants(gang, since, hang);
   } else if (!awaited.empty()) {
     const std::optional<ThreadView> late =
         absent ? snapshot.TestThread(absent->worker, absent->pid) : std::nullopt;
@@ -187,10 +205,9 @@ void ExplainHang(const GangRecord& gang, Incident& hang) {
     hang.diagnosis.cause = pb::Cause::hang;
     hang.stacks = snapshot.Merge(blamed, ranks);
     BlameThread(snapshot, blamed, hang);
-    NoteFailedDescendants(gang, since, hang);
     if (const pb::Event* failure = test && hang.ends_worker ? test->FirstFailure() : nullptr) {
-      hang.diagnosis.evidence.push_back(fmt::format("rank {} had already failed: {}",
-                                                    gang.Worker(failure->worker()).start.rank(),
+      hang.diagnosis.evidence.push_back(fmt::format("{} had already failed: {}",
+                                                    FailerPhrase(gang, *failure),
                                                     FirstLineOf(failure->test_failed().message())));
     }
   }
@@ -198,6 +215,16 @@ void ExplainHang(const GangRecord& gang, Incident& hang) {
     hang.diagnosis.evidence.push_back(std::move(line));
   if (!unseen.empty())
     hang.diagnosis.evidence.push_back("the stacks of " + RanksPhrase(unseen) + " are missing");
+  NoteProgress(gang, snapshot, hang);
+}
+
+std::string ProgressOf(const GangRecord& gang, const HangSnapshot& snapshot, const Incident& hang) {
+  const std::optional<double> quiet_s = snapshot.QuietS();
+  if (!quiet_s) return "";
+  if (hang.stalled || hang.diagnosis.cause == pb::Cause::rank_failed) return "none";
+  const TestRecord* test = hang.Tests().empty() ? nullptr : gang.Test(hang.Tests()[0]);
+  const double lasted_s = Seconds(hang.time - (test ? test->started : gang.earliest));
+  return *quiet_s < LastStretchS(hang.limit_s > 0 ? hang.limit_s : lasted_s) ? "working" : "none";
 }
 
 }  // namespace rankwatch

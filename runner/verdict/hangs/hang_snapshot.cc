@@ -10,6 +10,7 @@
 #include "runner/verdict/causes/diagnosis.h"
 #include "runner/verdict/causes/place.h"
 #include "runner/verdict/collectives/communicators.h"
+#include "runner/verdict/incidents/incident.h"
 
 namespace rankwatch {
 namespace {
@@ -28,11 +29,12 @@ std::string GroupPhrase(const std::vector<ThreadView>& members, bool are_ranks) 
     processes.insert(seen.owner);
   }
   const ThreadView& first = members.front();
-  const std::string process =
-      ProcessPhrase(first.owner->process.pid(), first.owner->process.command());
+  const std::string process = NamePhrase(first.owner->process);
   std::string who = RanksPhrase(ranks);
   if (!are_ranks && members.size() > 1) {
-    who = fmt::format("{} threads of {}", members.size(), processes.size() == 1 ? process : who);
+    who = fmt::format(
+        "{} threads of {}", members.size(),
+        processes.size() == 1 ? process : fmt::format("{} processes", processes.size()));
   } else if (!are_ranks) {
     who = first.thread->tid() == first.owner->process.pid()
               ? process
@@ -53,7 +55,7 @@ ThreadView ProcessView::At(int index) const {
 }
 
 HangSnapshot::HangSnapshot(const GangRecord& gang, std::int64_t time, std::int64_t since)
-    : summaries_(gang) {
+    : summaries_(gang), has_ranks_(gang.start.ranks() > 1) {
   std::map<int, const pb::Event*> nearest;
   for (const pb::Event& event :
        gang.evidence.WithSessionEnds({pb::Event::kLook, pb::Event::kPythonDump})) {
@@ -68,6 +70,10 @@ HangSnapshot::HangSnapshot(const GangRecord& gang, std::int64_t time, std::int64
     for (const pb::Process& process : event->look().processes()) Add(worker, rank, process);
     outputs_[worker] =
         event->has_look() ? event->look().last_output() : event->ending().last_output();
+    if (event->look().has_quiet_s() || event->ending().has_quiet_s()) {
+      const double quiet_s = std::max(event->look().quiet_s(), event->ending().quiet_s());
+      quiet_s_ = std::min(quiet_s_.value_or(quiet_s), quiet_s);
+    }
     if (!event->has_ending()) continue;
     // The timer's thread is not part of the hang.
     const pb::Ending& ending = event->ending();
@@ -201,6 +207,7 @@ std::vector<pb::StackGroup> HangSnapshot::Merge(const std::optional<ThreadView>&
     for (const ThreadView& seen : members) {
       pb::StackGroup::Member& member = *group.add_members();
       member.set_rank(seen.owner->rank);
+      member.set_unranked(!has_ranks_ && !seen.owner->process.has_rank());
       member.set_pid(seen.owner->process.pid());
       member.set_tid(seen.thread->tid());
       if (blamed && blamed->thread == seen.thread) group.set_blamed(true);

@@ -46,6 +46,12 @@ class HangSnapshot {
   const std::vector<const ProcessView*>& RankedProcesses() const { return ranked_; }
   const ProcessView* Find(int worker, int pid) const;
   const std::string& OutputOf(int worker) const;
+  // The process's own last lines if they are known, or else its worker's.
+  const std::string& OutputOf(const ProcessView& view) const {
+    return view.process.last_output().empty() ? OutputOf(view.worker) : view.process.last_output();
+  }
+  // For how long no worker had made progress. Empty if that was not recorded.
+  std::optional<double> QuietS() const { return quiet_s_; }
 
   // The process with all its stacks.
   pb::Process WithStacks(const ProcessView& view) const;
@@ -72,6 +78,8 @@ class HangSnapshot {
   std::map<int, std::vector<const ProcessView*>> by_worker_;
   std::vector<const ProcessView*> ranked_;
   std::map<int, std::string> outputs_;
+  std::optional<double> quiet_s_;
+  bool has_ranks_ = false;  // The gang has several.
 };
 
 }  // namespace rankwatch

@@ -27,6 +27,17 @@ bool Chain::EndsWorker() const {
   return root.ends_worker || std::ranges::any_of(consequences, &Incident::ends_worker);
 }
 
+pb::Outcome::Value Chain::Outcome() const {
+  if (!root.traceback) return OutcomeAsRoot(root);
+  const auto in_its_test = [&](const Incident& later) {
+    return InSameTest(root.process.whereabouts(), later.process.whereabouts());
+  };
+  for (const Incident& later : consequences) {
+    if (in_its_test(later) && (later.IsHang() || later.ends_worker)) return OutcomeAsRoot(later);
+  }
+  return pb::Outcome::failed;
+}
+
 bool Chain::Includes(int worker, int pid) const {
   const auto is_it = [&](const Incident& incident) {
     return incident.worker == worker && incident.process.pid() == pid;
@@ -37,6 +48,7 @@ bool Chain::Includes(int worker, int pid) const {
 Harm HarmOf(const GangRecord& gang, const Chain& chain) {
   if (chain.harmless) return Harm::kTolerated;
   if (TurnsRed(gang, chain)) return Harm::kRed;
+  if (chain.root.traceback) return Harm::kNotWorthTelling;
   // A process that asked to end with its parent, and did, is how many programs clean up.
   const pb::Ending* ending = chain.root.ending;
   const bool as_designed =

@@ -11,12 +11,16 @@ namespace rankwatch {
 struct Chain {
   Incident root;
   std::vector<Incident> consequences;
+  // The tests that it made fail or hang later, through a fixture or a broken CUDA context.
+  std::vector<std::string> later_failures;
+  std::vector<Incident> later_hangs;
   // For a GPU fault.
   bool harmless = false;  // Nothing came of it in its own test.
   bool breaks_context = true;
-  std::vector<std::string> later_failures;  // Tests that then failed for want of a CUDA context.
 
   bool EndsWorker() const;
+  // What its test gets if it is red. After an exception that is what became of the test itself.
+  pb::Outcome::Value Outcome() const;
   bool Includes(int worker, int pid) const;
 };
 

@@ -33,17 +33,8 @@ std::optional<Incident> DeathOf(const GangRecord& gang, int worker, std::int64_t
     *thread.mutable_native_stack() = sender.native_stack();
     *thread.mutable_python_stack() = sender.python_stack();
   }
-  // What MPI_Comm_spawn starts lies below the gang's mpirun, which knows nothing of tests.
-  if (gang.Worker(worker).start.wireup()) {
-    pb::Whereabouts& where = *incident.process.mutable_whereabouts();
-    if (const std::string test = gang.TestAt(incident.time); !test.empty()) {
-      TestChain tests;
-      *tests.Add() = test;
-      tests.MergeFrom(where.tests());
-      *where.mutable_tests() = tests;
-      where.set_phase(pb::Phase::call);
-    }
-  }
+  PlaceInTest(gang, worker, incident.time, incident.process);
+  incident.limit_s = ending.process().whereabouts().passed_limit_s();
   return incident;
 }
 
@@ -56,9 +47,14 @@ std::optional<Incident> TimeLimitOf(const GangRecord& gang, const pb::Event& eve
     incident.ends_worker = true;
     incident.process.set_pid(limit.pid());
     where = limit.whereabouts();
-    incident.diagnosis.predicate = "passed the time limit of " + SecondsPhrase(limit.limit_s());
+    incident.limit_s = limit.limit_s();
+    incident.stalled = limit.stalled();
+    incident.diagnosis.predicate =
+        (limit.stalled() ? "had made no progress for " : "passed the time limit of ") +
+        SecondsPhrase(limit.limit_s());
   } else if (const pb::TestFailed& failure = event.test_failed(); failure.passed_limit_s() > 0) {
     incident.process.set_pid(failure.pid());
+    incident.limit_s = failure.passed_limit_s();
     *where.mutable_tests() = failure.tests();
     where.set_phase(failure.phase());
     *incident.process.add_threads()->mutable_python_stack() = failure.python_stack();
@@ -115,14 +111,12 @@ void DropThoseOfTheCut(const GangRecord& gang, std::vector<Incident>& incidents)
 
 }  // namespace
 
-std::vector<Incident> IncidentsOf(const GangRecord& gang, const Focus& focus) {
+std::vector<Incident> IncidentsOf(const GangRecord& gang, const Evidence::Events& events) {
   std::vector<Incident> incidents;
   const auto add = [&](std::optional<Incident> incident) {
     if (incident) incidents.push_back(*std::move(incident));
   };
-  for (const pb::Event& event :
-       focus ? gang.evidence.DuringAny(*focus)
-             : Evidence::Events(gang.evidence.begin(), gang.evidence.end())) {
+  for (const pb::Event& event : events) {
     if (event.has_ending()) add(DeathOf(gang, event.worker(), event.time_ns(), event.ending()));
     if (event.look().reason() == pb::Look::BEFORE_TEARDOWN) {
       for (const pb::Ending& fault : event.look().unfinished_faults()) {
@@ -137,6 +131,29 @@ std::vector<Incident> IncidentsOf(const GangRecord& gang, const Focus& focus) {
   });
   DropThoseOfTheCut(gang, incidents);
   return incidents;
+}
+
+void PlaceInTest(const GangRecord& gang, int worker, std::int64_t time, pb::Process& process) {
+  const std::string test = gang.Worker(worker).start.wireup() ? gang.TestAt(time) : "";
+  if (test.empty()) return;
+  pb::Whereabouts& where = *process.mutable_whereabouts();
+  TestChain tests;
+  *tests.Add() = test;
+  tests.MergeFrom(where.tests());
+  *where.mutable_tests() = tests;
+  where.set_phase(pb::Phase::call);
+}
+
+std::string NamePhrase(const pb::Process& process) {
+  return fmt::format("pid {}{}", process.pid(),
+                     process.command().empty() && process.label().empty()
+                         ? ""
+                         : " (" + CalledBy(process.label(), process.command()) + ")");
+}
+
+std::string EndPhrase(const pb::Ending& ending) {
+  if (ending.has_exit_code()) return fmt::format("exited with status {}", ending.exit_code());
+  return ending.has_fatal_signal() ? "was ended with " + ending.fatal_signal() : "ended";
 }
 
 bool IsReaction(const Incident& incident) {

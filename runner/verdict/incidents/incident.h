@@ -24,7 +24,11 @@ struct Incident {
   std::vector<pb::StackGroup> stacks;  // Of a hang.
   // Set where a GPU or NCCL is the cause, which then no longer tells what became of the test.
   std::optional<pb::Outcome::Value> outcome;
-  std::string kernel;  // That faulted on a GPU.
+  std::string kernel;                        // That faulted on a GPU.
+  const pb::Traceback* traceback = nullptr;  // Of a Python exception.
+  double limit_s = 0;                        // That a hang has passed, where it is known.
+  bool stalled = false;                      // That limit is the stall timeout.
+  std::string progress;                      // As in pb::Finding.
 
   const TestChain& Tests() const { return process.whereabouts().tests(); }
   const pb::Thread& Thread() const { return ThreadOf(process, tid); }
@@ -35,7 +39,16 @@ struct Incident {
 };
 
 // Oldest first. Those that an interruption or a lost agent brought about are left out.
-std::vector<Incident> IncidentsOf(const GangRecord& gang, const Focus& focus);
+std::vector<Incident> IncidentsOf(const GangRecord& gang, const Evidence::Events& events);
+
+// What MPI_Comm_spawn starts lies below the gang's mpirun, which knows nothing of tests.
+void PlaceInTest(const GangRecord& gang, int worker, std::int64_t time, pb::Process& process);
+
+// "pid 7 (VLLM::Worker_TP1)": by its own name, or else by its command.
+std::string NamePhrase(const pb::Process& process);
+
+// "exited with status 1", "was ended with SIGTERM".
+std::string EndPhrase(const pb::Ending& ending);
 
 // Whether it is of a kind that the deaths of others provoke.
 bool IsReaction(const Incident& incident);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -18,7 +19,9 @@ struct Judgement {
   pb::Outcome::Value outcome = pb::Outcome::not_run;
   std::int64_t felt_until = 0;  // When it had run its course, which may be long after `time`.
   std::optional<size_t> chain;  // Its position in ChainsOf. Times do not tell chains apart.
-  std::set<std::string> later_failures;  // Other tests that failed because of it.
+  std::set<std::string> later_failures;  // Other tests that failed or hung because of it.
+  std::map<std::string, std::int64_t> later_hangs;  // Those that hung, and until when.
+  std::string fixture;  // The key of the one that it has broken, if any.
 };
 
 }  // namespace rankwatch

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "proto/causes.h"
 #include "runner/stack/frames.h"
@@ -50,12 +51,24 @@ std::string PythonPart(const Stack& stack) {
   return own == frames.end() ? "" : fmt::format("{}:{}\n", BaseName(own->file()), own->function());
 }
 
+// Most exceptions are raised in a few functions of a library, so its callers count too.
+std::string ExceptionPart(const Stack& stack) {
+  constexpr size_t kFrames = 3;
+  std::vector<pb::Frame> frames = OwnPythonFrames(stack);
+  std::erase_if(frames, IsStandardLibrary);
+  std::string names;
+  for (const pb::Frame& frame : frames | std::views::take(kFrames))
+    names += fmt::format("{}:{}\n", BaseName(frame.file()), frame.function());
+  return names;
+}
+
 std::string PlacePart(const Incident& incident) {
   const pb::Thread& thread = incident.Thread();
   const pb::Sender& sender =
       incident.ending ? incident.ending->signal().sender() : pb::Sender::default_instance();
   // The host meets a kernel's fault wherever it next asks.
   if (!incident.kernel.empty()) return incident.kernel;
+  if (incident.traceback) return ExceptionPart(thread.python_stack());
   const bool hung_on_a_gpu = incident.outcome == pb::Outcome::timed_out;
   switch (InfoOf(hung_on_a_gpu ? pb::Cause::hang : incident.diagnosis.cause).signature_from) {
     case CauseInfo::SignatureFrom::kRecursion:

@@ -75,6 +75,11 @@ void BringIntoBounds(pb::Event& event) {
       std::ranges::for_each(*event.mutable_look()->mutable_processes(), BoundProcess);
       std::ranges::for_each(*event.mutable_look()->mutable_unfinished_faults(), BoundEnding);
       return;
+    case pb::Event::kStandstill:
+      return event.mutable_standstill()->set_quiet_s(BoundedSeconds(event.standstill().quiet_s()));
+    case pb::Event::kTraceback:
+      std::ranges::for_each(*event.mutable_traceback()->mutable_writers(), BoundProcess);
+      return;
     case pb::Event::kRecording:
       return BoundRecording(*event.mutable_recording());
     case pb::Event::kGpuMemory:

@@ -19,13 +19,6 @@ const pb::Event& Evidence::Add(pb::Event event, const std::multiset<std::string>
   return kept;
 }
 
-std::vector<const pb::Event*> Evidence::During(const std::string& test) const {
-  const auto found = during_.find(test);
-  if (found == during_.end()) return {};
-  const auto events = std::views::values(found->second);
-  return {events.begin(), events.end()};
-}
-
 Evidence::Events Evidence::OfKinds(std::initializer_list<pb::Event::KindCase> kinds) const {
   return EventsOf(IndexOfKinds(kinds));
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <ranges>
 #include <set>
 #include <string>
@@ -21,21 +22,23 @@ class Evidence {
   // `running` are the tests that its worker was in. The result stays where it is.
   const pb::Event& Add(pb::Event event, const std::multiset<std::string>& running);
 
-  // Those from workers that were running the test; for "", from those that ran none.
-  std::vector<const pb::Event*> During(const std::string& test) const;
+  auto begin() const { return std::views::values(events_).begin(); }
+  auto end() const { return std::views::values(events_).end(); }
 
   using Events = std::vector<std::reference_wrapper<const pb::Event>>;
   // These take time by what they return, however much else there is.
   Events OfKinds(std::initializer_list<pb::Event::KindCase> kinds) const;
   // The same, with the ends of the processes that ran tests or had an alarm.
   Events WithSessionEnds(std::initializer_list<pb::Event::KindCase> kinds) const;
-  // Those During any of `tests`, each once.
+  // Those from workers that were running any of `tests`, each once; for "", from those that ran
+  // none.
   Events DuringAny(const std::set<std::string>& tests) const;
 
+  // The same, or with no set all events.
+  Events In(const std::optional<std::set<std::string>>& tests) const {
+    return tests ? DuringAny(*tests) : Events(begin(), end());
+  }
   bool Has(pb::Event::KindCase kind) const { return of_kind_.contains(kind); }
-
-  auto begin() const { return std::views::values(events_).begin(); }
-  auto end() const { return std::views::values(events_).end(); }
 
  private:
   using Place = std::pair<std::int64_t, int>;  // The worker's latest time so far, and the worker.

@@ -51,6 +51,17 @@ void GangRecord::Add(pb::Event event) {
       return Excuse(event);
     case pb::Event::kTestsCollected:
       return Collect(event);
+    case pb::Event::kTestsGivenUp:
+      for (const std::string& id : event.tests_given_up().tests()) {
+        names.AddId(event.worker(), id);
+        given_up[id] = event.tests_given_up().fixture();
+      }
+      return;
+    case pb::Event::kStandstill:
+      workers[event.worker()].quiet_s = event.standstill().quiet_s();
+      workers[event.worker()].quiet_since =
+          event.time_ns() - static_cast<std::int64_t>(event.standstill().quiet_s() * 1e9);
+      break;
     case pb::Event::kAtGate:
       workers[event.worker()].at_gate = true;
       return;
@@ -63,9 +74,24 @@ void GangRecord::Add(pb::Event event) {
       break;
   }
   const int worker = event.worker();
-  const pb::Event& kept = evidence.Add(std::move(event), Worker(worker).running);
+  Index(evidence.Add(std::move(event), Worker(worker).running));
+}
+
+void GangRecord::Index(const pb::Event& kept) {
+  constexpr size_t kMostOfFixture = 16;
+  const int worker = kept.worker();
   if (kept.test_failed().tests_size() == 1)
     Enter(worker, kept.test_failed().tests(0)).failures.emplace(worker, &kept);
+  const auto note_rank = [&](const pb::Process& process) {
+    if (process.has_rank() && process.whereabouts().role() == pb::Whereabouts::TEST_PROCESS)
+      launched_ranks_[{worker, process.pid()}] = process.rank();
+  };
+  note_rank(kept.ending().process());
+  std::ranges::for_each(kept.look().processes(), note_rank);
+  if (const pb::Process& ended = kept.ending().process(); ended.fixture_pid() != 0) {
+    std::vector<const pb::Event*>& ends = fixture_ends[{worker, ended.fixture()}];
+    if (ends.size() < kMostOfFixture) ends.push_back(&kept);
+  }
 }
 
 const WorkerRecord& GangRecord::Worker(int worker) const {
@@ -81,6 +107,11 @@ const TestRecord* GangRecord::Test(const std::string& id) const {
 
 int GangRecord::RankOf(int worker, const pb::Process& process) const {
   return process.has_rank() ? process.rank() : Worker(worker).start.rank();
+}
+
+std::optional<int> GangRecord::LaunchedRank(const pb::Event& failure) const {
+  const auto found = launched_ranks_.find({failure.worker(), failure.test_failed().pid()});
+  return found == launched_ranks_.end() ? std::nullopt : std::optional(found->second);
 }
 
 std::string GangRecord::TestAt(std::int64_t time) const {
@@ -112,6 +143,17 @@ bool GangRecord::StoodAside() const {
   return std::ranges::any_of(std::views::values(workers), [](const WorkerRecord& worker) {
     return worker.stood_aside.has_value();
   });
+}
+
+std::optional<std::int64_t> GangRecord::StalledSince(double least_s) const {
+  if (std::ssize(workers) < start.ranks()) return std::nullopt;
+  std::optional<std::int64_t> since;
+  for (const auto& [number, worker] : workers) {
+    if (worker.end) continue;
+    if (worker.quiet_s < least_s) return std::nullopt;
+    since = std::max(since.value_or(0), worker.quiet_since);
+  }
+  return since;
 }
 
 bool GangRecord::IsSettled(const TestRecord& test) const {

@@ -38,6 +38,9 @@ struct WorkerRecord {
   std::vector<std::string> nearest;
   std::optional<std::string> stood_aside;  // Why.
   std::multiset<std::string> running;
+  // Of the last Standstill: its length, 0 if it is over, and when it began.
+  double quiet_s = 0;
+  std::int64_t quiet_since = 0;
 };
 
 // One of the run's own tests, over all ranks of a gang.
@@ -72,6 +75,12 @@ class GangRecord {
   // The process's own rank, or else its worker's.
   int RankOf(int worker, const pb::Process& process) const;
 
+  // Whether that number means anything.
+  bool HasRank(const pb::Process& process) const { return process.has_rank() || start.ranks() > 1; }
+
+  // The rank whose failure this is, if a launcher in the command started it and it has been seen.
+  std::optional<int> LaunchedRank(const pb::Event& failure) const;
+
   // The test that ran at `time`; empty if none did. For processes outside every rank's tree.
   std::string TestAt(std::int64_t time) const;
 
@@ -84,6 +93,9 @@ class GangRecord {
   // Whether each rank's framework ended by its own decision.
   bool EndedInOrder() const;
   bool StoodAside() const;
+
+  // Since when no living worker has made progress. Empty unless each has told of `least_s` or more.
+  std::optional<std::int64_t> StalledSince(double least_s) const;
 
   // Whether every rank has finished the test, or none will any more.
   bool IsSettled(const TestRecord& test) const;
@@ -107,6 +119,10 @@ class GangRecord {
   TestNames names;
   std::unordered_map<std::string, TestRecord> tests;
   std::unordered_map<std::string, pb::Excuse> excused;
+  std::unordered_map<std::string, std::string> given_up;  // By test: its fixture's key.
+  // By worker and fixture: the first few ends of its processes.
+  std::map<std::pair<int, std::string>, std::vector<const pb::Event*>> fixture_ends;
+
   Evidence evidence;  // All but the ordinary course of tests.
 
  private:
@@ -116,7 +132,9 @@ class GangRecord {
   void Start(const pb::Event& event);
   void Finish(const pb::Event& event);
   void StandAside(const pb::Event& event);
+  void Index(const pb::Event& kept);
 
+  std::map<std::pair<int, int>, int> launched_ranks_;  // By worker and pid.
   int session_of_ = INT_MAX;
   int max_failures_of_ = INT_MAX;
   std::multimap<std::int64_t, std::string> starts_;

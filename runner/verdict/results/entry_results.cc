@@ -1,6 +1,7 @@
 #include "runner/verdict/results/entry_results.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "runner/verdict/results/tolerance.h"
 
@@ -13,7 +14,7 @@ int Weight(const pb::TestResult& test) {
   if (IsRed(test.outcome()) || test.outcome() == pb::Outcome::flaky) return 4;
   if (test.outcome() == pb::Outcome::waived) return 3;
   if (test.outcome() == pb::Outcome::passed) return 2;
-  return test.outcome() == pb::Outcome::not_run ? 0 : 1;
+  return test.outcome() == pb::Outcome::not_run && test.follows().empty() ? 0 : 1;
 }
 
 void MergeResult(const pb::TestResult& later, pb::TestResult& result) {
@@ -94,6 +95,19 @@ void EntryResults::MergeWhole(pb::TestResult entry) {
   MergeResult(entry, *report_.mutable_tests(position->second));
 }
 
+void EntryResults::AddFollowers() {
+  std::unordered_map<std::string, pb::Finding*> first_with;  // By signature.
+  for (pb::Finding& finding : *report_.mutable_findings() | std::views::drop(first_finding_)) {
+    finding.clear_followers();
+    pb::Finding*& first = first_with[finding.signature()];
+    if (!first || finding.severity() < first->severity()) first = &finding;
+  }
+  for (const pb::TestResult& test : report_.tests() | std::views::drop(first_test_)) {
+    const auto cause = test.follows().empty() ? first_with.end() : first_with.find(test.follows());
+    if (cause != first_with.end()) cause->second->add_followers(test.id());
+  }
+}
+
 void EntryResults::DropUnheard() {
   if (unheard_.empty()) return;
   auto& tests = *report_.mutable_tests();
@@ -112,6 +126,7 @@ void EntryResults::AddRetry(const pb::TestResult& retry, pb::TestResult& result)
   // The framework's own reruns are parts of the first try.
   if (!result.attempts().empty() && result.attempts(0).by_framework()) result.clear_attempts();
   if (HasFailed(retry)) *result.add_attempts() = AttemptOf(retry);
+  if (HasFailed(retry) && retry.follows().empty()) result.clear_follows();
   if (!IsPass(retry.outcome())) return;
   *result.mutable_properties() = retry.properties();
   auto& attempts = *result.mutable_attempts();

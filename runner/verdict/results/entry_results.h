@@ -26,6 +26,9 @@ class EntryResults {
 
   // Call after the last Add. Removes the tests that only the status of their command tells of.
   void DropUnheard();
+  // Call after the last Add. Tells each finding the tests that follow from it.
+  void AddFollowers();
+
   void AddWhole(pb::TestResult entry) { *report_.add_tests() = std::move(entry); }
   // The same where a gang may have given the entry a result already.
   void MergeWhole(pb::TestResult entry);

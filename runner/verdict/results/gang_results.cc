@@ -12,6 +12,7 @@
 #include "runner/verdict/findings/lost_records.h"
 #include "runner/verdict/gpu/gpu_evidence.h"
 #include "runner/verdict/gpu/nccl_evidence.h"
+#include "runner/verdict/results/test_evidence.h"
 #include "runner/verdict/results/tolerance.h"
 #include "runner/verdict/results/worker_ends.h"
 
@@ -61,9 +62,17 @@ void AddFailure(const GangRecord& gang, const TestRecord& test, const pb::Event&
   result.set_phase(first.test_failed().phase());
   AddFurtherFailures(gang, first, result);
   if (test.outputs.contains(first.worker())) result.set_output(test.outputs.at(first.worker()));
-  if (gang.start.ranks() < 2) return;
-  for (const auto& [worker, failure] : test.failures)
-    result.add_failed_ranks(gang.Worker(worker).start.rank());
+  std::set<int> ranks;
+  for (const pb::Event& event : test.started ? gang.EvidenceOf(result.id()) : Evidence::Events()) {
+    const TestChain& tests = event.test_failed().tests();
+    const bool is_its = tests.size() == 1 && tests[0] == result.id();
+    if (const auto rank = is_its ? gang.LaunchedRank(event) : std::nullopt) ranks.insert(*rank);
+  }
+  for (const auto& [worker, failure] : test.failures) {
+    if (gang.start.ranks() > 1 && !gang.LaunchedRank(*failure))
+      ranks.insert(gang.Worker(worker).start.rank());
+  }
+  result.mutable_failed_ranks()->Add(ranks.begin(), ranks.end());
 }
 
 pb::Outcome::Value FrameworkOutcome(const GangRecord& gang, const TestRecord& test) {
@@ -99,6 +108,17 @@ void AddNames(const pb::TestName& name, pb::TestResult& result) {
   result.set_name(text);
 }
 
+// All that a follower needs of its cause, which may have thousands.
+Judgement AsSeenBy(const std::string& follower, const Judgement& cause) {
+  Judgement seen{.test = cause.test, .later_failures = {follower}};
+  seen.finding.set_cause(cause.finding.cause());
+  seen.finding.set_signature(cause.finding.signature());
+  if (cause.finding.has_waiver()) *seen.finding.mutable_waiver() = cause.finding.waiver();
+  if (cause.later_hangs.contains(follower))
+    seen.later_hangs[follower] = cause.later_hangs.at(follower);
+  return seen;
+}
+
 }  // namespace
 
 pb::TestResult ResultOf(const std::string& id, const GangRecord& gang,
@@ -111,6 +131,7 @@ pb::TestResult ResultOf(const std::string& id, const GangRecord& gang,
     result.set_message(excuse->second.reason());
     return result;
   }
+  if (AddGivenUp(gang, result)) return result;
   const TestRecord* test = gang.Test(id);
   if (test) {
     result.set_outcome(FrameworkOutcome(gang, *test));
@@ -126,11 +147,14 @@ pb::TestResult ResultOf(const std::string& id, const GangRecord& gang,
   const auto red = std::ranges::find_if(judgements, [&](const Judgement& judgement) {
     return judgement.test == id && judgement.outcome != pb::Outcome::not_run;
   });
-  if (red != judgements.end() || IsRed(result.outcome())) {
-    AddNcclEvidenceOfTest(gang, result);
-    NoteEarlierGpuFault(judgements, result);
+  const bool follows = red == judgements.end() && AddFollowedFinding(gang, judgements, result);
+  if (red != judgements.end() || IsRed(result.outcome())) AddNcclEvidenceOfTest(gang, result);
+  if (red == judgements.end()) {
+    if (result.outcome() == pb::Outcome::failed && !follows) AddChildFacts(gang, result);
+    if (result.running()) AddLastSight(gang, result);
+    return result;
   }
-  if (red == judgements.end()) return result;
+
   result.set_outcome(red->outcome);
   if (result.running()) result.clear_message();
   result.set_running(false);
@@ -173,7 +197,8 @@ GangResults ResultsOf(const pb::RunStarted& run, const pb::Entry& entry, const G
   std::set<std::string> unnamed;
   for (const Judgement& judgement : results.judgements) {
     about[judgement.test].push_back(judgement);
-    for (const std::string& later : judgement.later_failures) about[later].push_back(judgement);
+    for (const std::string& later : judgement.later_failures)
+      about[later].push_back(AsSeenBy(later, judgement));
     if (judgement.outcome != pb::Outcome::not_run && !judgement.test.empty() &&
         !gang.names.Has(judgement.test) && unnamed.insert(judgement.test).second) {
       names.emplace_back().set_id(judgement.test);

@@ -40,9 +40,15 @@ pb::Finding KillOf(const pb::RunInterrupted& interrupted) {
   pb::Finding finding;
   const pb::Sender& sender = interrupted.sender();
   finding.set_cause(pb::Cause::launcher_kill);
+  finding.set_unranked(true);
   finding.set_host(interrupted.host());
   finding.set_signal(interrupted.signal());
   if (interrupted.has_sender()) *finding.mutable_sender() = sender;
+  if (interrupted.deadline_s() > 0) {
+    finding.set_summary("the run was ended for its --deadline of " +
+                        SecondsPhrase(interrupted.deadline_s()));
+    return finding;
+  }
   finding.set_summary(fmt::format(
       "the run was ended by {} from {}", interrupted.signal(),
       interrupted.has_sender() ? ProcessPhrase(sender.pid(), sender.command()) : "the terminal"));
@@ -52,8 +58,14 @@ pb::Finding KillOf(const pb::RunInterrupted& interrupted) {
 void AddEndOfRun(pb::Finding finding, pb::Report& report) {
   finding.set_signature(SignatureOf(finding.cause(), ""));
   for (const pb::TestResult& test : report.tests()) {
-    if (test.running() && test.message() == kCutShort)
-      finding.add_evidence("cut short: " + test.id());
+    if (!test.running() || test.message() != kCutShort) continue;
+    finding.add_evidence("cut short: " + test.id() +
+                         (test.stacks().empty() ? "" : ", with " + test.stacks(0).summary()));
+    if (test.stacks().empty() || !finding.stacks().empty()) continue;
+    *finding.mutable_stacks() = test.stacks();
+    *finding.mutable_native_stack() = test.stacks(0).native_stack();
+    *finding.mutable_python_stack() = test.stacks(0).python_stack();
+    finding.set_last_output(test.output());
   }
   report.add_problems()->set_summary(finding.summary());
   *report.add_findings() = std::move(finding);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "proto/standstill.h"
 #include "runner/text/phrases.h"
 #include "runner/verdict/causes/place.h"
 #include "runner/verdict/gpu/gpu_errors.h"
@@ -50,17 +51,7 @@ LiveResults::News LiveResults::Read(const Verdict& verdict, const pb::Event& eve
   if (event.has_process_held() && !event.process_held().over()) news.hold = HoldText(gang, event);
   for (const pb::TestName& test : event.tests_collected().tests())
     known_tests_.emplace(gang.start.entry(), test.id());
-  // A GPU's trouble may explain a failure, or be a warning under a test that passes.
-  for (const TestChain* tests :
-       {&event.gpu_event().whereabouts().tests(), &event.cuda_dump().whereabouts().tests()}) {
-    if (tests->empty()) continue;
-    troubled_.emplace(event.gang(), tests->Get(0));
-    lasting_troubles_[event.gang()].insert(tests->Get(0));
-  }
-  // So may the words of a failure, and a signature may then waive it.
-  if (!event.test_failed().tests().empty() &&
-      (event.test_failed().passed_limit_s() > 0 || waives_signatures_))
-    troubled_.emplace(event.gang(), event.test_failed().tests(0));
+  NoteTrouble(event, gang);
 
   if (const auto diagnosis = event.has_ending() ? Diagnose(event.ending()) : std::nullopt) {
     const pb::Ending& ending = event.ending();
@@ -80,12 +71,68 @@ LiveResults::News LiveResults::Read(const Verdict& verdict, const pb::Event& eve
     const std::vector<Judgement> judgements = Judge(verdict, event.gang(), id);
     tell(id, judgements);
     Tell(event.gang(), judgements, &id, news);
+  } else if (event.has_standstill()) {
+    TellOfStandstill(verdict, event.gang(), news);
   } else if (event.has_gang_ended()) {
     const GangResults& results = verdict.ResultsOfGang(event.gang());
     for (const pb::TestResult& test : results.tests) Tell(verdict.EntryOf(gang), gang, test, news);
     Tell(event.gang(), results.judgements, nullptr, news);
   }
   return news;
+}
+
+void LiveResults::NoteTrouble(const pb::Event& event, const GangRecord& gang) {
+  // A GPU's trouble may explain a failure, or be a warning under a test that passes.
+  for (const TestChain* tests :
+       {&event.gpu_event().whereabouts().tests(), &event.cuda_dump().whereabouts().tests()}) {
+    if (tests->empty()) continue;
+    troubled_.emplace(event.gang(), tests->Get(0));
+    lasting_troubles_[event.gang()].insert(tests->Get(0));
+  }
+  const auto note_fixture = [&](const pb::Process& process, const std::string& test) {
+    constexpr size_t kMostTests = 8;
+    if (process.fixture().empty()) return;
+    std::set<std::string>& tests = fixture_troubles_[{event.gang(), process.fixture()}];
+    if (tests.size() < kMostTests) tests.insert(test);
+  };
+  const auto& running = gang.Worker(event.worker()).running;
+  const std::string test = running.empty() ? gang.TestAt(event.time_ns()) : *running.begin();
+  for (const pb::Process& writer : event.traceback().writers()) note_fixture(writer, test);
+  if (event.has_ending()) note_fixture(event.ending().process(), test);
+  const pb::TestFailed& failure = event.test_failed();
+  if (failure.tests().empty()) return;
+  // So may the words of a failure, and a signature may then waive it.
+  if (failure.passed_limit_s() > 0 || waives_signatures_ ||
+      gang.evidence.Has(pb::Event::kTraceback))
+    troubled_.emplace(event.gang(), failure.tests(0));
+  for (const std::string& fixture : failure.fixtures()) {
+    const auto earlier = fixture_troubles_.find({event.gang(), fixture});
+    if (earlier == fixture_troubles_.end()) continue;
+    troubled_.emplace(event.gang(), failure.tests(0));
+    earlier_deaths_[{event.gang(), failure.tests(0)}].insert(earlier->second.begin(),
+                                                             earlier->second.end());
+    // The finding belongs to the first that failed.
+    if (broken_fixtures_.emplace(event.gang(), fixture).second)
+      earlier->second.insert(failure.tests(0));
+  }
+}
+
+// The test runs on, since no limit was asked for.
+void LiveResults::TellOfStandstill(const Verdict& verdict, int gang, News& news) {
+  const GangRecord& record = verdict.Gangs().at(gang);
+  if (!record.StalledSince(kLongStandstillS)) return;
+  std::vector<Judgement> judgements =
+      JudgementsOf(verdict.Run(), verdict.EntryOf(record), record, verdict.WaiversInForce());
+  std::erase_if(judgements, [&](const Judgement& judgement) {
+    const TestRecord* test = record.Test(judgement.test);
+    return !test || test->unfinished == 0 || judgement.outcome == pb::Outcome::not_run;
+  });
+  for (Judgement& judgement : judgements) {
+    judgement.finding.add_evidence(
+        "nothing has made progress for a minute, and the test runs on; --stall-timeout would end "
+        "it");
+  }
+  Tell(gang, judgements, nullptr, news);
 }
 
 void LiveResults::NoteDeath(const pb::Event& event, const std::string& test) {
@@ -146,7 +193,8 @@ void LiveResults::Tell(const pb::Entry& entry, const GangRecord& gang, pb::TestR
   const int attempt = gang.start.attempt();
   const int round = gang.start.round();
   const bool red = IsRed(test.outcome());
-  if (test.outcome() == pb::Outcome::not_run || (round > 0 && !red) || !CountsAsTry(gang, test))
+  if ((test.outcome() == pb::Outcome::not_run && test.follows().empty()) || (round > 0 && !red) ||
+      !CountsAsTry(gang, test))
     return;
   if (red && (attempt >= entry.retries() || !IsRetriable(entry, gang, test))) lasting_red_ = true;
   const TestKey key(test.entry(), test.id());
@@ -167,7 +215,7 @@ void LiveResults::Tell(int gang, const std::vector<Judgement>& judgements, const
                        News& news) {
   std::map<std::pair<std::string, std::int64_t>, int> alike;
   for (const Judgement& judgement : judgements) {
-    if (test && judgement.test != *test) continue;
+    if (test && judgement.test != *test && !judgement.later_failures.contains(*test)) continue;
     const int number = ++alike[{judgement.test, judgement.time}];
     if (!told_findings_.emplace(gang, judgement.test, judgement.time, number).second) continue;
     const pb::Finding& finding = judgement.finding;

@@ -35,6 +35,8 @@ class LiveResults {
  private:
   void ReadRunEvent(const Verdict& verdict, const pb::Event& event, News& news);
   void NoteDeath(const pb::Event& event, const std::string& test);
+  void NoteTrouble(const pb::Event& event, const GangRecord& gang);
+  void TellOfStandstill(const Verdict& verdict, int gang, News& news);
   std::vector<Judgement> Judge(const Verdict& verdict, int gang, const std::string& test);
   void Tell(const pb::Entry& entry, const GangRecord& gang, pb::TestResult test, News& news);
   // Those of one test, or of all.
@@ -53,6 +55,10 @@ class LiveResults {
   std::map<std::tuple<int, int, int>, std::string> test_of_death_;  // By gang, worker and pid.
   // By gang and test: the tests in which an ancestor of one of its dead processes died.
   std::map<std::pair<int, std::string>, std::set<std::string>> earlier_deaths_;
+  // By gang and fixture: the first tests in which one of its processes died, or printed a
+  // traceback.
+  std::map<std::pair<int, std::string>, std::set<std::string>> fixture_troubles_;
+  std::set<std::pair<int, std::string>> broken_fixtures_;  // A test has failed since.
   std::optional<size_t> rounds_;
   size_t planned_rounds_ = 0;
   bool lasting_red_ = false;

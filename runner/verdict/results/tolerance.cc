@@ -70,7 +70,7 @@ std::string LaterFailurePhrase(const GangRecord& gang, const Judgement& judgemen
   return "the test then failed: " + FirstLineOf(failure->test_failed().message());
 }
 
-bool LostItsContext(const std::vector<Judgement>& judgements, const std::string& id) {
+bool FollowsWaivedFinding(const std::vector<Judgement>& judgements, const std::string& id) {
   const auto broke_it = [&](const Judgement& judgement) {
     return judgement.finding.has_waiver() && judgement.later_failures.contains(id);
   };
@@ -102,11 +102,11 @@ void TolerateTest(const WaiverIndex& waivers, const GangRecord& gang,
   if (const pb::Waiver* waiver = WaiverByName(waivers, gang, result.id()))
     return Waive(*waiver, result);
   if (!IsRed(result.outcome())) return;
-  if (LostItsContext(judgements, result.id())) {
+  if (FollowsWaivedFinding(judgements, result.id())) {
     pb::TestResult untried;
     untried.set_id(result.id());
     untried.set_entry(result.entry());
-    untried.set_message("a waived GPU fault had broken its CUDA context");
+    untried.set_message("a waived finding had broken its CUDA context or its fixture");
     result = std::move(untried);
     return;
   }

@@ -13,8 +13,8 @@ void TolerateFindings(const WaiverIndex& waivers, const GangRecord& gang,
                       std::vector<Judgement>& judgements);
 
 // Makes a red test `waived` if a line waives the test, or if waived findings account for all its
-// failures, those of its inner tests too. One that failed only for want of the CUDA context that a
-// waived fault broke is `not_run`, like the tests after a crash. Call it after TolerateFindings.
+// failures, those of its inner tests too. One that only follows from a waived finding is `not_run`,
+// like the tests after a crash. Call it after TolerateFindings.
 void TolerateTest(const WaiverIndex& waivers, const GangRecord& gang,
                   const std::vector<Judgement>& judgements, pb::TestResult& result);
 

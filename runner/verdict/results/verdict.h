@@ -33,6 +33,9 @@ class Verdict {
   const std::map<int, GangRecord>& Gangs() const { return gangs_; }
   std::int64_t Latest() const { return latest_; }
   bool Interrupted() const { return interruption_.has_value(); }
+  bool HasPassedDeadline() const {
+    return interruption_ && interruption_->run_interrupted().deadline_s() > 0;
+  }
   bool IsJobFinished(const std::string& entry, int job) const {
     return finished_jobs_.contains({entry, job});
   }

@@ -97,6 +97,7 @@ void Verdict::AddEntry(const pb::Entry& entry, pb::Report& report,
     if (problems.empty() && !IsMadeUpFor(gang)) problems = ResultsOfGang(gang).problems;
   }
   results.DropUnheard();
+  results.AddFollowers();
   for (pb::Problem& problem : AddUnstarted(entry, results)) problems.push_back(std::move(problem));
   const bool undisturbed =
       Finished() && !interruption_ && silences_.empty() && !halted_ && damage_.empty();

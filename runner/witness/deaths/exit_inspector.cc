@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "runner/os/signals.h"
 #include "runner/stack/frames.h"
@@ -131,7 +132,13 @@ pb::Ending ExitInspector::Examine(TrackedProcess& process, WaitStatus status,
   AddParentDeath(process, parts_.tracer, now, ending);
   const pb::Sender& sender = ending.signal().sender();
   if (sender.relation() == pb::Sender::SELF && sender.tid() != 0) ending.set_tid(sender.tid());
+  if (WantsPlaceOf(process, ending)) {
+    *ending.mutable_process() = parts_.snapshotter.Glance(process);
+    return ending;
+  }
   if (!IsDeath(ending) && !MayBeLibraryExit(ending)) return ending;
+  process.FollowToEnd();
+  if (ending.process().whereabouts().in_session()) ending.set_quiet_s(parts_.quiet_s());
 
   ending.set_last_output(parts_.tail.Of(process));
   // Two seconds after an OOM kill the kernel takes the memory away, and reads may block until then.
@@ -160,7 +167,8 @@ pb::Ending ExitInspector::OfUntraced(TrackedProcess& process, std::optional<Wait
   return ending;
 }
 
-void ExitInspector::AddAftermath(const TrackedProcess& process, pb::Ending& ending) {
+void ExitInspector::AddAftermath(TrackedProcess& process, pb::Ending& ending) {
+  process.FollowToEnd();
   if (const auto dump = parts_.tail.FindDump(process.pid)) AddDump(*dump, ending);
   ending.set_last_output(parts_.tail.Of(process));
   AddSurvivors(process, ending);
@@ -206,6 +214,21 @@ pb::Ending ExitInspector::Outline(const TrackedProcess& process,
   if (status && status->Exited()) ending.set_exit_code(status->ExitCode());
   if (status && !status->Exited()) ending.set_fatal_signal(SignalName(status->FatalSignal()));
   return ending;
+}
+
+// A test that kills a process may have given up waiting for it. Healthy tests kill processes too,
+// so this is kept to a few that have had time to get stuck.
+bool ExitInspector::WantsPlaceOf(const TrackedProcess& process, const pb::Ending& ending) {
+  constexpr Nanos kLeastAge = 200 * kMillisecond;
+  constexpr int kMostPerTest = 8;
+  const std::shared_ptr<Session> session = process.EnclosingSession();
+  if (!session || !session->in_test || IsDeath(ending) ||
+      ending.signal().sender().relation() != pb::Sender::ANCESTOR ||
+      (session->phase == pb::Phase::teardown && !session->has_failed) ||
+      (parts_.agent_link.Now() - process.started < kLeastAge && !process.end_matters))
+    return false;
+  if (std::exchange(glanced_test_, session->test_started) != session->test_started) glances_ = 0;
+  return ++glances_ <= kMostPerTest;
 }
 
 void ExitInspector::AddSigkill(TrackedProcess& process, pb::Ending& ending) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -28,6 +29,7 @@ class ExitInspector {
     ProcessSnapshotter& snapshotter;
     OutputTail& tail;
     AgentLink& agent_link;
+    std::function<double()> quiet_s;  // As in pb::Look.
   };
 
   // `senders_seen` is whether signals sent inside the tree are seen on their way.
@@ -43,7 +45,7 @@ class ExitInspector {
   // Of a process that is gone unexamined; its status may be lost. AddAftermath adds what a death
   // leaves behind: a traceback, output and survivors.
   pb::Ending OfUntraced(TrackedProcess& process, std::optional<WaitStatus> status);
-  void AddAftermath(const TrackedProcess& process, pb::Ending& ending);
+  void AddAftermath(TrackedProcess& process, pb::Ending& ending);
 
   // Of a process somewhere under `below`, of which faulthandler's traceback is the only trace.
   pb::Ending OfDump(pid_t pid, const FaulthandlerDump& dump, const TrackedProcess& below) const;
@@ -56,9 +58,13 @@ class ExitInspector {
   void AddSigkill(TrackedProcess& process, pb::Ending& ending);
   void AddSurvivors(const TrackedProcess& process, pb::Ending& ending);
 
+  bool WantsPlaceOf(const TrackedProcess& process, const pb::Ending& ending);
+
   Parts parts_;
   OomSampler oom_;
   bool senders_seen_;
+  Nanos glanced_test_ = 0;  // When it started.
+  int glances_ = 0;         // In that test.
 };
 
 }  // namespace rankwatch

@@ -56,8 +56,8 @@ void ExitRecorder::OnSignal(TrackedProcess& process, pid_t tid, const siginfo_t&
 void ExitRecorder::OnExitStop(TrackedProcess& process, pid_t tid, WaitStatus status) {
   if (process.examined || process.plumbing) return;
   if (status.Exited()) {
-    const bool ordinary =
-        status.Succeeded() && process.sessions.empty() && process.received.empty();
+    const bool ordinary = status.Succeeded() && process.sessions.empty() &&
+                          process.received.empty() && !process.end_matters;
     const std::optional<Registers> registers = Registers::OfThread(tid);
     if (!registers || registers->Call().number == SYS_exit) return;  // Only this thread ends.
     if (ordinary) {
@@ -73,22 +73,24 @@ void ExitRecorder::OnExitStop(TrackedProcess& process, pid_t tid, WaitStatus sta
     process.prepared = inspector_.Examine(process, status, nullptr);
   }
   // A core is whole only when the process is gone.
-  if (process.core_directory.empty()) Record(*std::exchange(process.prepared, std::nullopt), time);
+  if (process.core_directory.empty())
+    Record(*std::exchange(process.prepared, std::nullopt), time, process.end_matters);
 }
 
 void ExitRecorder::OnGone(TrackedProcess& process, std::optional<WaitStatus> status) {
   const Nanos time = parts_.agent_link.Now();
   if (process.prepared) {
     if (!process.core_directory.empty()) AddCore(process.core_directory, *process.prepared);
-    return Record(*std::exchange(process.prepared, std::nullopt), time);
+    return Record(*std::exchange(process.prepared, std::nullopt), time, process.end_matters);
   }
-  const bool ordinary = (!status || status->Succeeded()) && process.sessions.empty();
+  const bool ordinary =
+      (!status || status->Succeeded()) && process.sessions.empty() && !process.end_matters;
   if (std::exchange(process.examined, true) || process.plumbing || ordinary) return;
   pb::Ending ending = inspector_.OfUntraced(process, status);
   if (status && status->DumpedCore() && cores_.Wanted())
     AddCore(parts_.spec.entry().directory(), ending);
   if (IsDeath(ending)) inspector_.AddAftermath(process, ending);
-  Record(std::move(ending), time);
+  Record(std::move(ending), time, process.end_matters);
 }
 
 bool ExitRecorder::Foresee(TrackedProcess& process, int signal) {
@@ -106,7 +108,7 @@ void ExitRecorder::RecordUnseenCrashes(const TrackedProcess& below) {
     if (parts_.tree.Find(pid) || ReadStat(pid).value_or(ProcStat{.state = 'Z'}).state != 'Z')
       continue;
     const std::optional<FaulthandlerDump> dump = parts_.tail.TakeDump(pid);
-    if (dump) Record(inspector_.OfDump(pid, *dump, below), parts_.agent_link.Now());
+    if (dump) Record(inspector_.OfDump(pid, *dump, below), parts_.agent_link.Now(), true);
   }
 }
 
@@ -123,15 +125,18 @@ void ExitRecorder::AddCore(const std::filesystem::path& directory, pb::Ending& e
   ending.mutable_process()->mutable_modules()->Swap(core.mutable_process()->mutable_modules());
 }
 
-void ExitRecorder::Record(pb::Ending ending, Nanos time) {
+void ExitRecorder::Record(pb::Ending ending, Nanos time, bool matters) {
   if (!IsDeath(ending) && ending.process().threads().empty()) {
     // Some tests run thousands of descendants that fail on purpose.
     constexpr int kMostPlainPerTest = 32;
+    constexpr int kMostTellingPerTest = 128;
     const auto& tests = ending.process().whereabouts().tests();
     const std::string test = tests.empty() ? "" : *tests.rbegin();
-    if (std::exchange(counted_test_, test) != test) plain_endings_ = 0;
+    if (std::exchange(counted_test_, test) != test) plain_endings_ = telling_endings_ = 0;
     const bool succeeded = ending.has_exit_code() && ending.exit_code() == 0;
-    if (succeeded || ++plain_endings_ > kMostPlainPerTest) return;
+    const bool is_kept = matters ? ++telling_endings_ <= kMostTellingPerTest
+                                 : !succeeded && ++plain_endings_ <= kMostPlainPerTest;
+    if (!is_kept) return;
   }
   if (const auto full = IsDeath(ending) ? FullTemporaryFolderPhrase() : std::nullopt) {
     ending.mutable_process()->add_missing(

@@ -30,13 +30,15 @@ class ExitRecorder {
 
  private:
   void AddCore(const std::filesystem::path& directory, pb::Ending& ending) const;
-  void Record(pb::Ending ending, Nanos time);
+  void Record(pb::Ending ending, Nanos time, bool matters);
 
   ExitInspector& inspector_;
   ExitInspector::Parts parts_;
   CoreKeeper cores_;
   std::string counted_test_;
-  int plain_endings_ = 0;  // In `counted_test_`.
+  // In `counted_test_`.
+  int plain_endings_ = 0;
+  int telling_endings_ = 0;
 };
 
 }  // namespace rankwatch

@@ -17,7 +17,7 @@ constexpr int kMostSnapshots = 256;
 
 }  // namespace
 
-void TreeSnapshotter::Look(pb::Look::Reason reason, const TrackedProcess& speaker) {
+void TreeSnapshotter::Look(pb::Look::Reason reason, const TrackedProcess& speaker, Nanos deadline) {
   pb::Event event;
   event.set_time_ns(parts_.agent_link.Now());
   pb::Look& look = *event.mutable_look();
@@ -25,6 +25,7 @@ void TreeSnapshotter::Look(pb::Look::Reason reason, const TrackedProcess& speake
   const bool quick = reason == pb::Look::STUCK_CHECK;
   const bool last = reason == pb::Look::BEFORE_TEARDOWN;
   if (!quick) look.set_last_output(parts_.tail.Of(speaker));
+  if (!quick) look.set_quiet_s(parts_.quiet_s());
   WaitReader waits(parts_.tree);
   int living = 0;
   for (const ProcessRef& process : parts_.tree.All()) {
@@ -34,10 +35,19 @@ void TreeSnapshotter::Look(pb::Look::Reason reason, const TrackedProcess& speake
                                         .watch_return = quick,
                                         .keep_stopped = last};
     pb::Process& snapshot = *look.add_processes();
+    if (MonotonicNow() > deadline) {
+      snapshot = parts_.snapshotter.Sketch(*process);
+      snapshot.add_missing("there was no time to take its stacks");
+      continue;
+    }
     snapshot = parts_.snapshotter.Snapshot(*process, wish, waits);
     parts_.agent_link.Transmit();
-    if (last && LacksPythonStacks(snapshot)) without_python_stacks_.push_back(process);
+    if (last && deadline == INT64_MAX && LacksPythonStacks(snapshot))
+      without_python_stacks_.push_back(process);
     if (quick) continue;
+    if (process.get() != &speaker)
+      snapshot.set_last_output(process->sessions.empty() ? parts_.tail.OnlyOf(*process)
+                                                         : parts_.tail.Of(*process));
     if (auto fault = inspector_.UnfinishedFault(*process)) {
       *look.add_unfinished_faults() = *std::move(fault);
     }

@@ -13,7 +13,8 @@ class TreeSnapshotter {
       : inspector_(inspector), parts_(parts) {}
 
   // After a look BEFORE_TEARDOWN the tree stands still, as long as the tracer is not called.
-  void Look(pb::Look::Reason reason, const TrackedProcess& speaker);
+  // Processes that are reached after `deadline` get no stacks.
+  void Look(pb::Look::Reason reason, const TrackedProcess& speaker, Nanos deadline);
 
   // faulthandler can write the Python stacks that the last look could not get, which ends their
   // process. This returns such processes, and stops the whole tree if there are any, since the

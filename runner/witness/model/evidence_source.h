@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -29,6 +31,7 @@ struct ProcessEvent {
     kGone,           // Traced or not, it is gone. Its whereabouts are still those of its end.
     kSnapshot,       // The stacks of the whole tree are about to be recorded.
     kQuickSnapshot,  // They are about to be taken only to see whether the rank is stuck.
+    kStandstill,     // The tree has made no progress for a while.
   };
 
   Kind kind;
@@ -51,6 +54,8 @@ class EvidenceSource {
     ProcessTree& tree;
     AgentLink& agent_link;
     FindProcess find;
+    // Who and where a process is, with no stacks.
+    std::function<pb::Process(const TrackedProcess&)> sketch;
   };
 
   virtual ~EvidenceSource() = default;
@@ -69,7 +74,15 @@ class EvidenceSource {
   // Whole lines that were printed or captured while `speaker` ran the innermost test.
   virtual void OnOutput(std::string_view /*lines*/, const TrackedProcess& /*speaker*/) {}
 
+  // The same of a file that is a process's stdout or stderr.
+  virtual void OnLogFile(std::string_view /*lines*/) {}
+
   virtual void OnTestEdge(TestEdge /*edge*/, const Session& /*session*/) {}
+  // Follows the edge of that kind.
+  virtual void OnFailure(const pb::TestFailed& /*failure*/) {}
+
+  // A count that changes when the worker gets on with its work.
+  virtual std::uint64_t Steps() const { return 0; }
   // Whether tests are to pause before every result, however quick they are.
   virtual bool WantsEveryPause() const { return false; }
 

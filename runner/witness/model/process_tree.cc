@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "runner/os/proc.h"
+#include "runner/stack/frames.h"
+#include "runner/text/phrases.h"
 
 namespace rankwatch {
 
@@ -37,6 +40,14 @@ bool TrackedProcess::DescendsFrom(pid_t ancestor) const {
   }
   return false;
 }
+
+void TrackedProcess::FollowToEnd() {
+  for (TrackedProcess* one = this; one && !one->first && one->sessions.empty();
+       one = one->parent.get())
+    one->end_matters = true;
+}
+
+bool TrackedProcess::IsPython() const { return IsPythonModule(BaseName(ReadLink(pid, "exe"))); }
 
 std::shared_ptr<Session> TrackedProcess::EnclosingSession() const {
   for (const TrackedProcess* process = this; process; process = process->parent.get()) {
@@ -73,8 +84,15 @@ ProcessRef ProcessTree::Add(pid_t pid, ProcessRef parent) {
   process->parent = parent ? std::move(parent) : first_;
   process->started = clock_.Now();
   process->born_in = process->Whereabouts();
+  if (const TrackedProcess* above = process->parent.get()) {
+    const Session* session = above->sessions.empty() ? nullptr : above->sessions.back().get();
+    const bool is_own = session && !session->inner;
+    process->fixture = is_own ? session->starting_fixture : above->fixture;
+    if (!process->fixture.empty()) process->fixture_pid = is_own ? pid : above->fixture_pid;
+  }
   if (!first_) first_ = process;
   living_[pid] = process;
+  ++births_;
   return process;
 }
 
@@ -104,11 +122,14 @@ ProcessRef ProcessTree::Speaker() const {
   return first_;
 }
 
-void ProcessTree::SampleMemory() {
+void ProcessTree::Sample() {
   for (const auto& [pid, process] : living_) {
-    if (const auto stat = ReadStat(pid); stat && stat->resident_bytes > 0) {
-      process->memory.Add(ToSeconds(clock_.Now() - process->started), stat->resident_bytes);
-    }
+    const double cpu_s = CpuSeconds(pid).value_or(process->cpu_s);
+    // One that has not run has not changed.
+    if (std::exchange(process->cpu_s, cpu_s) != cpu_s)
+      process->stat = ReadStat(pid).value_or(process->stat);
+    if (process->stat.resident_bytes > 0)
+      process->memory.Add(ToSeconds(clock_.Now() - process->started), process->stat.resident_bytes);
   }
 }
 

@@ -12,6 +12,7 @@
 
 #include "proto/process.pb.h"
 #include "runner/os/clock.h"
+#include "runner/os/proc.h"
 #include "runner/os/process/memory_cgroup.h"
 #include "runner/os/process/process_handle.h"
 #include "runner/witness/arch/registers.h"
@@ -55,8 +56,15 @@ struct TrackedProcess {
   pid_t parent_tid = 0;
   Nanos started = 0;
   pb::Whereabouts born_in;
-  bool first = false;     // The worker's first process.
-  bool plumbing = false;  // Part of an MPI wire-up: its end is nobody's failure.
+  std::string fixture;  // As in pb::Process, like the next.
+  pid_t fixture_pid = 0;
+  // From the prefixes of its log.
+  std::string log_name;
+  std::optional<int> log_rank;
+  bool polls = false;        // It runs a program that only asks for something, such as curl.
+  bool end_matters = false;  // Even an ordinary exit is to be recorded.
+  bool first = false;        // The worker's first process.
+  bool plumbing = false;     // Part of an MPI wire-up: its end is nobody's failure.
   bool traced = false;
   bool examined = false;  // Its end has been dealt with.
   bool killed = false;    // It ended by a signal.
@@ -68,6 +76,9 @@ struct TrackedProcess {
   std::vector<ReceivedSignal> received;            // Oldest first.
   std::map<int, SentSignal> sent;                  // The latest of each signal.
   MemoryHistory memory;
+  // As of the last Sample.
+  double cpu_s = -1;
+  ProcStat stat;
   // The sizes that the files of its stdout and stderr had when it executed a program.
   std::map<FileId, std::uint64_t> output_starts;
   std::optional<pb::Ending> prepared;    // Taken as a fatal signal was about to be delivered.
@@ -80,6 +91,10 @@ struct TrackedProcess {
   pb::Process last_seen;
 
   bool DescendsFrom(pid_t ancestor) const;
+  // Sets `end_matters` for it and for its ancestors below the test.
+  void FollowToEnd();
+  // By its program.
+  bool IsPython() const;
 
   // The innermost session of the process or of its nearest ancestor with one.
   std::shared_ptr<Session> EnclosingSession() const;
@@ -109,6 +124,7 @@ class ProcessTree {
   // Oldest first. A copy, so the tree may change while it is walked.
   std::vector<ProcessRef> All() const;
   bool Empty() const { return living_.empty(); }
+  std::uint64_t Births() const { return births_; }
 
   // The sessions whose processes live, oldest first.
   std::vector<std::shared_ptr<Session>>& Sessions() { return sessions_; }
@@ -116,7 +132,8 @@ class ProcessTree {
   // The process that runs the innermost test, or else the worker's first.
   ProcessRef Speaker() const;
 
-  void SampleMemory();
+  // Reads the processor time and the memory of each.
+  void Sample();
 
   // Keeps `orphaned` true for the processes that ask for a signal when their parent thread ends.
   void NoteParentDeathSignal(const ProcessRef& process, int signal);
@@ -132,6 +149,7 @@ class ProcessTree {
   const AgentLink& clock_;
   std::map<pid_t, ProcessRef> living_;
   ProcessRef first_;
+  std::uint64_t births_ = 0;
   std::vector<std::shared_ptr<Session>> sessions_;
   std::map<pid_t, SentSignal> group_kills_;  // The recent ones, by group.
   std::map<pid_t, ProcessRef> tied_to_parent_;

@@ -56,6 +56,10 @@ struct Session {
   double own_limit_s = 0;
   Nanos own_limit_set = 0;
   std::string interruption;
+  bool has_failed = false;  // The running test.
+  // As in pb::WorkerMessage::Fixtures. An inner session has none.
+  std::string starting_fixture;
+  google::protobuf::RepeatedPtrField<std::string> fixtures;
 
   std::array<CaptureFile, 2> capture_files;
   int capture_round = 0;  // Rises each time that pytest empties the files.

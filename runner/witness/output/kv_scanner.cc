@@ -53,16 +53,19 @@ std::optional<pb::KvLine> Read(const RE2& pattern, re2::StringPiece line) {
 
 }  // namespace
 
-KvScanner::KvScanner(const google::protobuf::RepeatedPtrField<pb::LogPattern>& patterns)
-    : patterns_(patterns) {}
+KvScanner::KvScanner(const google::protobuf::RepeatedPtrField<pb::LogPattern>& patterns) {
+  for (const pb::LogPattern& pattern : patterns) {
+    if (pattern.kind() == pb::LogPattern::KV_CACHE) patterns_.push_back(&pattern);
+  }
+}
 
 KvScanner::~KvScanner() = default;
 
 std::vector<pb::KvLine> KvScanner::Scan(std::string_view lines) {
   std::vector<pb::KvLine> found;
   if (lines.empty()) return found;
-  while (std::ssize(each_) < patterns_.size())
-    each_.push_back(std::make_unique<RE2>("(?m)" + patterns_[each_.size()].regex()));
+  while (each_.size() < patterns_.size())
+    each_.push_back(std::make_unique<RE2>("(?m)" + patterns_[each_.size()]->regex()));
   // Nearly all output has no such line. A pass for each pattern shows that sooner than one for all,
   // since RE2 skips ahead to a pattern's first letter.
   const auto occurs = [&](const std::unique_ptr<RE2>& pattern) {
@@ -71,9 +74,9 @@ std::vector<pb::KvLine> KvScanner::Scan(std::string_view lines) {
   if (std::ranges::none_of(each_, occurs)) return found;
   while (!lines.empty()) {
     const std::string_view line = lines.substr(0, lines.find('\n'));
-    for (int index = 0; index < patterns_.size(); ++index) {
+    for (size_t index = 0; index < patterns_.size(); ++index) {
       if (std::optional<pb::KvLine> kv = Read(*each_[index], {line.data(), line.size()})) {
-        kv->set_pattern(patterns_[index].name());
+        kv->set_pattern(patterns_[index]->name());
         found.push_back(*std::move(kv));
         break;
       }

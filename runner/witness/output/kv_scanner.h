@@ -22,7 +22,7 @@ class KvScanner {
   std::vector<pb::KvLine> Scan(std::string_view lines);
 
  private:
-  const google::protobuf::RepeatedPtrField<pb::LogPattern>& patterns_;
+  std::vector<const pb::LogPattern*> patterns_;
   std::vector<std::unique_ptr<re2::RE2>> each_;  // Compiled at the first line.
 };
 

@@ -1,56 +1,23 @@
 #include "runner/witness/output/output_tail.h"
 
-#include <fcntl.h>
 #include <re2/re2.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <set>
 
 #include "runner/os/proc.h"
 #include "runner/text/utf8.h"
 #include "runner/witness/model/marked_cut.h"
+#include "runner/witness/output/line_shape.h"
 
 namespace rankwatch {
 namespace {
 
-constexpr size_t kMostOfAFile = 1024 * 1024UL;
-
-FileId IdOf(int fd) {
-  struct stat file{};
-  fstat(fd, &file);
-  return {file.st_dev, file.st_ino};
-}
-
 std::string EndOfOutput(std::string_view text) {
-  // Open MPI's own backtrace would bury the last words too.
+  // The backtraces of Open MPI and of TVM's FFI would bury the last words too.
   static const LazyRE2 kBacktrace = {
-      R"(\[\S+\] \*\*\* Process received signal \*\*\*\n(\[\S+:\d+\] .*\n)*)"};
+      R"(\[\S+\] \*\*\* Process received signal \*\*\*\n(\[\S+:\d+\] .*\n)*|)"
+      R"(!+ .*Segfault.* !+\n(  File ".*\n)*)"};
   std::string words = WithoutFaulthandlerDumps(MarkedTail(text, LineBuffer::kKept));
   RE2::GlobalReplace(&words, *kBacktrace, "");
-  return MarkedTail(words, OutputTail::kMostWords);
-}
-
-// Where the text of this job starts in the file behind a stream of `process`. Older text may be
-// that of any earlier run.
-std::uint64_t StartOfOwnText(const TrackedProcess& process, int stream, int file) {
-  const std::uint64_t size = RegularFileSize(file).value_or(0);
-  std::optional<std::uint64_t> start;
-  for (const TrackedProcess* above = &process; above; above = above->parent.get()) {
-    const auto found = above->output_starts.find(IdOf(file));
-    if (found != above->output_starts.end()) start = found->second;
-  }
-  if (start) return *start <= size ? *start : 0;
-  // It was opened at a moment that nobody saw.
-  const std::string info =
-      ReadFile(ProcPath(process.pid, "fdinfo/" + std::to_string(stream))).value_or("");
-  if ((KeyedNumber(info, "flags:", 8).value_or(0) & O_APPEND) == 0) return 0;
-  struct statx facts{};
-  statx(file, "", AT_EMPTY_PATH, STATX_BTIME, &facts);
-  const Nanos age = WallNow() - (facts.stx_btime.tv_sec * kSecond) - facts.stx_btime.tv_nsec;
-  const std::shared_ptr<Session> session = process.EnclosingSession();
-  constexpr Nanos kFileClockTick = 10 * kMillisecond;
-  return session && age <= MonotonicNow() - session->test_started + kFileClockTick ? 0 : size;
+  return MarkedTail(WithoutRepeats(words), OutputTail::kMostWords);
 }
 
 }  // namespace
@@ -62,6 +29,7 @@ void OutputTail::PassOn(std::string_view bytes) {
 
 void OutputTail::HearWorker(std::string_view bytes, const TrackedProcess& process) {
   worker_bytes_since_dump_ += bytes.size();
+  NoteBytes(bytes);
   const std::string_view lines = worker_.Append(bytes);
   // Between tests pytest repeats what it captured, as part of its account of a failure.
   const std::shared_ptr<Session> session = process.EnclosingSession();
@@ -70,23 +38,43 @@ void OutputTail::HearWorker(std::string_view bytes, const TrackedProcess& proces
 
 void OutputTail::HearCaptured(std::string_view bytes, Session& session,
                               const TrackedProcess& process) {
+  NoteBytes(bytes);
   HearLines(session.captured.Append(bytes), process);
 }
 
 void OutputTail::HearLines(std::string_view lines, const TrackedProcess& process) {
   kv_.Hear(lines, process);
+  own_lines_.Hear(lines);
   for (const auto& source : sources_) source->OnOutput(lines, process);
+  if (!streams_ || lines.empty() || agent_link_.IsCongested()) return;
+  pb::Notice notice;
+  notice.set_streamed(true);
+  notice.mutable_output()->assign(lines);
+  agent_link_.Send(notice);
 }
 
-void OutputTail::NoteStreams(TrackedProcess& process) {
-  for (const char* stream : {"fd/1", "fd/2"}) {
-    struct stat file{};
-    if (stat(ProcPath(process.pid, stream).c_str(), &file) == 0 && S_ISREG(file.st_mode))
-      process.output_starts.emplace(FileId(file.st_dev, file.st_ino), file.st_size);
-  }
+void OutputTail::NoteBytes(std::string_view bytes) {
+  heard_bytes_ += bytes.size();
+  recent_.Add(bytes);
+}
+
+void OutputTail::ReadLogFiles() {
+  log_files_.Read([this](std::string_view lines) {
+    NoteBytes(lines);
+    kv_.Hear(lines, *tree_.Speaker());
+    own_lines_.Hear(lines);
+    for (const auto& source : sources_) source->OnLogFile(lines);
+  });
+}
+
+void OutputTail::CatchUpWith(const TrackedProcess& process) {
+  log_files_.Note(process);
+  ReadLogFiles();
+  own_lines_.Sort();
 }
 
 std::string OutputTail::Of(const TrackedProcess& process) {
+  CatchUpWith(process);
   std::string words;
   for (auto session = process.EnclosingSession(); session && words.empty();
        session = session->outer) {
@@ -94,9 +82,15 @@ std::string OutputTail::Of(const TrackedProcess& process) {
   }
   const std::shared_ptr<Session> session = process.EnclosingSession();
   if (!session || !session->capture_files[0].file || session->finished) words += worker_.Tail();
-  words += ReadOwnFiles(process);
+  words += LogFiles::EndOf(process);
   kv_.Flush();
-  return EndOfOutput(words);
+  return EndOfOutput(own_lines_.Narrowed(MarkedTail(words, LineBuffer::kKept), process.pid));
+}
+
+std::string OutputTail::OnlyOf(const TrackedProcess& process) {
+  constexpr size_t kMostOfEach = 2048;
+  const std::string own = own_lines_.Narrowed(LogFiles::EndOf(process), process.pid);
+  return MarkedTail(EndOfOutput(own), kMostOfEach);
 }
 
 std::string OutputTail::OfWorker() {
@@ -126,28 +120,6 @@ std::optional<FaulthandlerDump> OutputTail::FindDump(pid_t pid) {
   const size_t fresh = std::exchange(worker_bytes_since_dump_, 0);
   if (std::optional<FaulthandlerDump> dump = TakeDump(pid)) return dump;
   return ParseFaulthandlerDump(TextTail(worker_.Tail(), fresh));
-}
-
-// Covers a process that logs to a file of its own, pytest's capfd, and GoogleTest's CaptureStderr.
-std::string OutputTail::ReadOwnFiles(const TrackedProcess& process) {
-  std::set<FileId> known;
-  for (auto session = process.EnclosingSession(); session; session = session->outer) {
-    for (const auto& capture : session->capture_files) known.insert(IdOf(capture.file.Get()));
-  }
-  std::string text;
-  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
-    const std::filesystem::path path = ProcPath(process.pid, "fd/" + std::to_string(stream));
-    std::error_code error;
-    if (!std::filesystem::is_regular_file(path, error)) continue;
-    const Fd file = Fd::Open(path, O_RDONLY);
-    const std::uint64_t size = RegularFileSize(file.Get()).value_or(0);
-    if (!known.insert(IdOf(file.Get())).second) continue;
-    const std::uint64_t recent = size - std::min<std::uint64_t>(size, kMostOfAFile);
-    text += ReadAt(file.Get(), std::max(recent, StartOfOwnText(process, stream, file.Get())),
-                   kMostOfAFile);
-  }
-  kv_.Hear(text, process);
-  return text;
 }
 
 }  // namespace rankwatch

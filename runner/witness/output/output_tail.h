@@ -11,6 +11,9 @@
 #include "runner/witness/model/evidence_source.h"
 #include "runner/witness/model/process_tree.h"
 #include "runner/witness/output/kv_log.h"
+#include "runner/witness/output/log_files.h"
+#include "runner/witness/output/own_lines.h"
+#include "runner/witness/output/recent_bytes.h"
 
 namespace rankwatch {
 
@@ -18,8 +21,14 @@ namespace rankwatch {
 class OutputTail {
  public:
   // `sources` get each whole line.
-  OutputTail(const pb::WorkerSpec& spec, AgentLink& agent_link, const EvidenceSources& sources)
-      : agent_link_(agent_link), kv_(spec, agent_link), sources_(sources) {}
+  OutputTail(const pb::WorkerSpec& spec, const ProcessTree& tree, AgentLink& agent_link,
+             const EvidenceSources& sources)
+      : tree_(tree),
+        agent_link_(agent_link),
+        streams_(spec.streams()),
+        kv_(spec, agent_link),
+        own_lines_(spec, tree),
+        sources_(sources) {}
 
   // Adds to the worker's log in the run folder.
   void PassOn(std::string_view bytes);
@@ -31,14 +40,25 @@ class OutputTail {
   // What pytest captured in a session of `process`.
   void HearCaptured(std::string_view bytes, Session& session, const TrackedProcess& process);
 
-  // Call before a process runs a new program. What its log files hold by then is not its own.
-  static void NoteStreams(TrackedProcess& process);
+  LogFiles& Files() { return log_files_; }
+  void ReadLogFiles();
+  // Reads the process's own files too, and learns what the prefixes so far call each process.
+  void CatchUpWith(const TrackedProcess& process);
+
+  // The end of all that was heard since the last call, and how much was heard in all.
+  std::string TakeRecent() {
+    own_lines_.Sort();
+    return recent_.Take();
+  }
+  std::uint64_t HeardBytes() const { return heard_bytes_; }
 
   // The end of the output that concerns a process, its own log files included while it exists.
   // It has about kMostWords bytes at most, and a cut is marked.
   static constexpr size_t kMostWords = 8 * 1024UL;
   std::string Of(const TrackedProcess& process);
   std::string OfWorker();
+  // Only the lines that have its prefix or are in its own files; mostly none.
+  std::string OnlyOf(const TrackedProcess& process);
 
   // Makes the folder in which Python processes keep a file for faulthandler, named by their pid.
   void CollectDumpsIn(const std::filesystem::path& folder);
@@ -54,10 +74,16 @@ class OutputTail {
 
  private:
   void HearLines(std::string_view lines, const TrackedProcess& process);
-  std::string ReadOwnFiles(const TrackedProcess& process);
+  void NoteBytes(std::string_view bytes);
 
+  const ProcessTree& tree_;
   AgentLink& agent_link_;
+  bool streams_;
   KvLog kv_;
+  OwnLines own_lines_;
+  LogFiles log_files_{tree_};
+  RecentBytes recent_;
+  std::uint64_t heard_bytes_ = 0;
   const EvidenceSources& sources_;
   pb::Notice passed_on_;  // Kept for its buffer.
   LineBuffer worker_;

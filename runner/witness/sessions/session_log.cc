@@ -44,6 +44,7 @@ void SessionLog::Prepare(Session& session, const std::string& test, pb::Phase::V
   session.test = test;
   session.phase = phase;
   session.in_test = false;
+  session.starting_fixture.clear();
   session.own_limit_s = test.empty() ? 0 : session.own_limit_s;
   NoteProgress(session);
 }
@@ -107,6 +108,7 @@ void SessionLog::Start(Session& session, const std::string& test, pb::Phase::Val
   session.test_started = MonotonicNow();
   session.limit_started = clock_.Now();
   session.marked_limit_s = 0;
+  session.has_failed = false;
   session.captured.ForgetTail();
   if (session.inner) return;
   pb::Event event;
@@ -117,6 +119,9 @@ void SessionLog::Start(Session& session, const std::string& test, pb::Phase::Val
 
 void SessionLog::Fail(Session& session, pb::TestFailed failure) {
   TellSources(TestEdge::kFailure, session);
+  for (const auto& source : sources_) source->OnFailure(failure);
+  session.has_failed = true;
+  *failure.mutable_fixtures() = session.fixtures;
   if (!IsRecorded(session)) return;
   AddOuterTests(session, *failure.mutable_tests());
   failure.set_pid(session.pid);
@@ -133,6 +138,12 @@ void SessionLog::Finish(Session& session, pb::TestFinished result) {
   if (session.inner) result.clear_output();
   pb::Event event;
   *event.mutable_test_finished() = std::move(result);
+  agent_link_.Record(std::move(event));
+}
+
+void SessionLog::GiveUp(const pb::TestsGivenUp& tests) {
+  pb::Event event;
+  *event.mutable_tests_given_up() = tests;
   agent_link_.Record(std::move(event));
 }
 
@@ -197,10 +208,8 @@ std::optional<SessionLog::Overrun> SessionLog::FindOverrun() const {
   if (is_unwatched_) return std::nullopt;
   const Nanos now = clock_.Last();
   bool outside_tests = true;
-  std::shared_ptr<Session> latest;
   for (const auto& session : living_) {
     if (session->inner) continue;
-    if (!latest || !session->test.empty()) latest = session;
     if (session->in_test || session->at_gate) outside_tests = false;
     const double limit_s = session->in_test ? LimitOf(*session) : 0;
     if (limit_s > 0 && ToSeconds(now - session->limit_started) > limit_s) {
@@ -209,9 +218,33 @@ std::optional<SessionLog::Overrun> SessionLog::FindOverrun() const {
   }
   const double limit_s = entry_.startup_timeout_s();
   if (outside_tests && limit_s > 0 && ToSeconds(now - last_progress_) > limit_s) {
-    return Overrun{latest, limit_s};
+    return Overrun{Latest(), limit_s};
   }
   return std::nullopt;
+}
+
+std::optional<SessionLog::Countdown> SessionLog::NearestLimit() const {
+  std::optional<Countdown> nearest;
+  const auto consider = [&](double limit_s, Nanos passed) {
+    const Countdown countdown{limit_s, limit_s - ToSeconds(passed)};
+    if (limit_s > 0 && (!nearest || countdown.left_s < nearest->left_s)) nearest = countdown;
+  };
+  for (const auto& session : living_) {
+    consider(session->own_limit_s, MonotonicNow() - session->own_limit_set);
+    if (session->in_test && !session->inner)
+      consider(LimitOf(*session), Now() - session->limit_started);
+  }
+  if (std::ranges::none_of(living_, &Session::in_test))
+    consider(entry_.startup_timeout_s(), Now() - last_progress_);
+  return nearest;
+}
+
+std::shared_ptr<Session> SessionLog::Latest() const {
+  std::shared_ptr<Session> latest;
+  for (const auto& session : living_) {
+    if (!session->inner && (!latest || !session->test.empty())) latest = session;
+  }
+  return latest;
 }
 
 void SessionLog::TellSources(TestEdge edge, const Session& session) const {
@@ -219,6 +252,7 @@ void SessionLog::TellSources(TestEdge edge, const Session& session) const {
 }
 
 void SessionLog::NoteProgress(const Session& session) {
+  ++steps_;
   if (!session.inner) last_progress_ = clock_.Now();
 }
 

@@ -55,6 +55,7 @@ class SessionLog {
   void Fail(Session& session, pb::TestFailed failure);
   void Finish(Session& session, pb::TestFinished result);
 
+  void GiveUp(const pb::TestsGivenUp& tests);
   void ReachGate(Session& session);
   void LeaveGate(Session& session);
 
@@ -81,6 +82,20 @@ class SessionLog {
   // Call at each turn. Time limits count only the time in which the worker could run.
   void AdvanceClock(bool could_run);
 
+  Nanos Now() const { return clock_.Last(); }
+  // Rises whenever a session moves on.
+  std::uint64_t Steps() const { return steps_; }
+
+  // The time limit that will pass first, pytest-timeout's included. Empty when none is running.
+  struct Countdown {
+    double limit_s = 0;
+    double left_s = 0;
+  };
+  std::optional<Countdown> NearestLimit() const;
+
+  // The session whose test, or else whose file, is to answer for a stall.
+  std::shared_ptr<Session> Latest() const;
+
   // Set once a test, or a stretch outside any test, has taken longer than it may.
   std::optional<Overrun> FindOverrun() const;
 
@@ -95,6 +110,7 @@ class SessionLog {
   AgentLink& agent_link_;
   const EvidenceSources& sources_;
   std::vector<std::shared_ptr<Session>>& living_;
+  std::uint64_t steps_ = 0;
   bool has_opened_ = false;
   bool is_unwatched_ = false;
   RunningClock clock_;

@@ -131,6 +131,13 @@ void WorkerProtocol::HandleInSession(Session& session, pb::WorkerMessage& messag
     case pb::WorkerMessage::kMarkedLimitS:
       session.marked_limit_s = message.marked_limit_s();
       return;
+    case pb::WorkerMessage::kFixtures:
+      if (session.inner) return;
+      session.starting_fixture = message.fixtures().starting();
+      session.fixtures = message.fixtures().in_use();
+      return;
+    case pb::WorkerMessage::kGivenUp:
+      return log.GiveUp(message.given_up());
     case pb::WorkerMessage::kStoodAside:
       return log.StandAside(&session, message.stood_aside().reason());
     case pb::WorkerMessage::kFailed:
@@ -171,6 +178,7 @@ void WorkerProtocol::HearCaptured(Session& session, const pb::WorkerMessage::Cap
     parts_.tail.HearCaptured(UnheardPart(*text, heard), session, *process_);
   }
   ++session.capture_round;
+  session.starting_fixture.clear();
   if (session.in_test) session.phase = captured.next();
 }
 

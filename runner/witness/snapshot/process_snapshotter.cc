@@ -10,6 +10,7 @@
 #include "runner/stack/frames.h"
 #include "runner/text/kept_command.h"
 #include "runner/text/utf8.h"
+#include "runner/witness/snapshot/process_title.h"
 
 namespace rankwatch {
 namespace {
@@ -74,7 +75,13 @@ void ReadCommand(pid_t pid, google::protobuf::RepeatedPtrField<std::string>& out
 
 pb::Process ProcessSnapshotter::Sketch(const TrackedProcess& process) const {
   pb::Process sketch;
-  if (const auto rank = OwnRank(process, ReadWords(process.pid, "environ"))) sketch.set_rank(*rank);
+  constexpr size_t kCutByKernel = 15;
+  const std::string title = TitleOf(process.pid);
+  const bool is_cut = title.size() == kCutByKernel && !process.log_name.empty();
+  sketch.set_label(title.empty() || is_cut ? process.log_name : title);
+  std::optional<int> rank = OwnRank(process, ReadWords(process.pid, "environ"));
+  if (!rank && !process.first) rank = process.log_rank ? process.log_rank : prefixes_.RankIn(title);
+  if (rank) sketch.set_rank(*rank);
   sketch.set_stderr_path(ValidText(ReadLink(process.pid, "fd/2")));
   sketch.set_runs_parents_program(process.parent && ReadLink(process.pid, "exe") ==
                                                         ReadLink(process.parent->pid, "exe"));
@@ -93,6 +100,10 @@ pb::Process ProcessSnapshotter::Sketch(const TrackedProcess& process) const {
   for (auto above = process.parent; above; above = above->parent) sketch.add_ancestors(above->pid);
   sketch.set_started_ns(process.started);
   *sketch.mutable_whereabouts() = process.Whereabouts();
+  const bool runs_tests = !process.sessions.empty() && !process.sessions.back()->inner;
+  sketch.set_fixture(runs_tests ? process.sessions.back()->starting_fixture : process.fixture);
+  sketch.set_fixture_pid(process.fixture_pid);
+  sketch.set_started_by_test(process.parent && !process.parent->sessions.empty());
   return sketch;
 }
 
@@ -143,6 +154,30 @@ pb::Process ProcessSnapshotter::Snapshot(const TrackedProcess& process, const Wi
   return snapshot;
 }
 
+std::vector<pb::Thread> ProcessSnapshotter::PythonStacks(pid_t pid) const {
+  return py_spy_ ? py_spy_->DumpProcess(pid, 2 * kSecond) : std::vector<pb::Thread>();
+}
+
+pb::Process ProcessSnapshotter::Glance(const TrackedProcess& process) {
+  pb::Process sketch = Sketch(process);
+  if (!py_spy_ || !process.IsPython()) {
+    pb::Thread& thread = *sketch.add_threads();
+    thread.set_tid(process.pid);
+    tracer_.Hold(process, process.pid);
+    Unwinder unwinder(process.pid);
+    AddNativeStack(thread, unwinder, {});
+    return sketch;
+  }
+  // Python lists its threads from the newest to the oldest.
+  const std::vector<pb::Thread> threads = PythonStacks(process.pid);
+  const auto main = std::ranges::find(threads, "MainThread", &pb::Thread::name);
+  if (threads.empty()) return sketch;
+  AddPythonStacks({main == threads.end() ? threads.back() : *main}, sketch);
+  sketch.mutable_threads(0)->set_tid(process.pid);
+  AddRankOfArguments(sketch, kSecond);
+  return sketch;
+}
+
 std::optional<int> ProcessSnapshotter::OwnRank(const TrackedProcess& process,
                                                const std::vector<std::string>& variables) const {
   if (process.first) return std::nullopt;
@@ -168,6 +203,7 @@ void ProcessSnapshotter::AddNativeStack(pb::Thread& thread, Unwinder& unwinder, 
       unwinder.Name(unwinder.Unwind(*registers), *thread.mutable_native_stack());
   if (!wish.watch_return) return;
   std::optional<int> entry = CommunicationEntry(thread.native_stack());
+  if (!entry && wish.watch_cuda) entry = CudaEntry(thread.native_stack());
   if (!entry && thread.wait().kind() == pb::Wait::SOCKET) entry = 0;
   const Tracer::SameCall same = tracer_.WatchReturn(thread.tid(), entry ? returns_to[*entry] : 0);
   thread.set_same_call_s(same.seconds);
@@ -179,6 +215,21 @@ void ProcessSnapshotter::AddPython(pb::Process& snapshot, const Wish& wish) cons
   const std::vector<pb::Thread> python = py_spy_->DumpProcess(snapshot.pid(), wish.python_patience);
   if (python.empty()) snapshot.add_missing("py-spy could not read its Python stacks");
   AddPythonStacks(python, snapshot);
+  if (!python.empty() && wish.only_thread == 0) AddRankOfArguments(snapshot, wish.python_patience);
+}
+
+// A child of multiprocessing is often told its rank only as an argument of its first function.
+void ProcessSnapshotter::AddRankOfArguments(pb::Process& snapshot, Nanos patience) const {
+  for (const pb::Thread& thread : snapshot.threads()) {
+    const pb::Frame* target = MultiprocessingTarget(thread.python_stack());
+    if (!target || snapshot.has_rank() || !py_spy_) continue;
+    const std::map<std::string, int> numbers =
+        py_spy_->NumbersIn(snapshot.pid(), *target, patience);
+    const bool is_torchs = target->file().ends_with("/torch/multiprocessing/spawn.py");
+    for (const char* name : {"local_rank", "rank", "global_rank", is_torchs ? "i" : ""}) {
+      if (numbers.contains(name)) snapshot.set_rank(numbers.at(name));
+    }
+  }
 }
 
 }  // namespace rankwatch

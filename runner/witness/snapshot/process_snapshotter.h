@@ -4,7 +4,9 @@
 #include <optional>
 #include <string>
 
+#include "proto/control.pb.h"
 #include "proto/process.pb.h"
+#include "runner/stack/log_prefixes.h"
 #include "runner/witness/model/process_tree.h"
 #include "runner/witness/snapshot/thread_wait.h"
 #include "runner/witness/trace/tracer.h"
@@ -21,15 +23,16 @@ class ProcessSnapshotter {
     bool python = true;
     Nanos python_patience = 10 * kSecond;
     bool watch_return = false;              // Fill in Thread.same_call_s.
+    bool watch_cuda = false;                // For a call into CUDA's driver too.
     bool keep_stopped = false;              // One that is not traced gets no SIGCONT.
     pid_t to_blame = 0;                     // Kept however many threads there are.
     const ReceivedSignal* as_at = nullptr;  // That thread's stack is the one the signal found.
   };
 
   // `environment` is the worker's own: a rank that it sets is not a process's own rank.
-  ProcessSnapshotter(const ProcessTree& tree, Tracer& tracer,
+  ProcessSnapshotter(const pb::WorkerSpec& spec, const ProcessTree& tree, Tracer& tracer,
                      const std::map<std::string, std::string>& environment)
-      : tree_(tree), tracer_(tracer), environment_(environment) {}
+      : prefixes_(spec.log_patterns()), tree_(tree), tracer_(tracer), environment_(environment) {}
 
   bool HasPySpy() const { return py_spy_.has_value(); }
 
@@ -41,12 +44,20 @@ class ProcessSnapshotter {
   pb::Process Snapshot(const TrackedProcess& process, const Wish& wish, WaitReader& waits);
   pb::Process Snapshot(const TrackedProcess& process, const Wish& wish);
 
+  // Its Python stacks, with no thread stopped. Empty without py-spy.
+  std::vector<pb::Thread> PythonStacks(pid_t pid) const;
+  // A sketch with only the main thread's stack, in one language. A tenth of a snapshot's cost.
+  pb::Process Glance(const TrackedProcess& process);
+
  private:
   std::optional<int> OwnRank(const TrackedProcess& process,
                              const std::vector<std::string>& variables) const;
   void AddNativeStack(pb::Thread& thread, Unwinder& unwinder, const Wish& wish);
   void AddPython(pb::Process& snapshot, const Wish& wish) const;
 
+  void AddRankOfArguments(pb::Process& snapshot, Nanos patience) const;
+
+  LogPrefixes prefixes_;
   const ProcessTree& tree_;
   Tracer& tracer_;
   const std::map<std::string, std::string>& environment_;

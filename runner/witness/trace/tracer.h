@@ -57,8 +57,8 @@ class Tracer {
   bool Collect();
   // Handles what the last Collect took.
   void Dispatch(Observer& observer);
-  // Collects and dispatches, one by one, the stops that belong to no test, such as a thread's start.
-  // It ends at the first other, and does nothing while Dispatch has work.
+  // Collects and dispatches, one by one, the stops that belong to no test, such as a thread's
+  // start. It ends at the first other, and does nothing while Dispatch has work.
   void PassRoutineStops(Observer& observer);
   // Whether to collect again without waiting for SIGCHLD.
   bool HasWork() const { return !waiting_.empty() || more_waiting_ || !releasing_.empty(); }

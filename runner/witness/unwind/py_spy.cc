@@ -2,6 +2,7 @@
 
 #include <google/protobuf/struct.pb.h>
 #include <google/protobuf/util/json_util.h>
+#include <re2/re2.h>
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
@@ -33,6 +34,12 @@ pb::Thread ReadThread(const Value& json) {
   return thread;
 }
 
+std::vector<pb::Thread> ReadThreads(const Value& json) {
+  std::vector<pb::Thread> threads;
+  for (const Value& thread : json.list_value().values()) threads.push_back(ReadThread(thread));
+  return threads;
+}
+
 }  // namespace
 
 std::optional<PySpy> PySpy::Find() {
@@ -44,24 +51,40 @@ std::optional<PySpy> PySpy::Find() {
 }
 
 std::vector<pb::Thread> PySpy::DumpProcess(pid_t pid, Nanos patience) const {
-  return Dump({"--nonblocking", "--pid", std::to_string(pid)}, patience);
+  return ReadThreads(Dump({"--nonblocking", "--pid", std::to_string(pid)}, patience));
+}
+
+std::map<std::string, int> PySpy::NumbersIn(pid_t pid, const pb::Frame& frame,
+                                            Nanos patience) const {
+  const Value json = Dump({"--nonblocking", "--locals", "--pid", std::to_string(pid)}, patience);
+  std::map<std::string, int> numbers;
+  for (const Value& thread : json.list_value().values()) {
+    for (const Value& call : Field(thread, "frames").list_value().values()) {
+      if (Field(call, "name").string_value() != frame.function() ||
+          Field(call, "filename").string_value() != frame.file())
+        continue;
+      for (const Value& local : Field(call, "locals").list_value().values()) {
+        if (int number = 0;
+            RE2::FullMatch(Field(local, "repr").string_value(), R"((\d+))", &number))
+          numbers[Field(local, "name").string_value()] = number;
+      }
+    }
+  }
+  return numbers;
 }
 
 std::vector<pb::Thread> PySpy::DumpCore(const std::filesystem::path& core) const {
-  return Dump({"--core", core}, 60 * kSecond);
+  return ReadThreads(Dump({"--core", core}, 60 * kSecond));
 }
 
-std::vector<pb::Thread> PySpy::Dump(std::vector<std::string> target, Nanos patience) const {
+Value PySpy::Dump(std::vector<std::string> target, Nanos patience) const {
   target.insert(target.begin(), {program_, "dump", "--json"});
-  std::vector<pb::Thread> threads;
   Value json;
   const std::optional<std::string> output = OutputOf(target, patience);
   if (!output)
     spdlog::warn("py-spy failed on {}, or took over {} s", target.back(), ToSeconds(patience));
-  if (output && google::protobuf::util::JsonStringToMessage(*output, &json).ok()) {
-    for (const Value& thread : json.list_value().values()) threads.push_back(ReadThread(thread));
-  }
-  return threads;
+  if (output && !google::protobuf::util::JsonStringToMessage(*output, &json).ok()) json.Clear();
+  return json;
 }
 
 }  // namespace rankwatch

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <google/protobuf/struct.pb.h>
+
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,12 +22,15 @@ class PySpy {
   // Threads with Python stacks and thread pointers; `tid` is set where py-spy knows it. Empty when
   // it fails or takes longer than `patience`.
   std::vector<pb::Thread> DumpProcess(pid_t pid, Nanos patience) const;
+  // The variables that hold whole numbers, in the outermost call of the function of `frame`.
+  std::map<std::string, int> NumbersIn(pid_t pid, const pb::Frame& frame, Nanos patience) const;
+
   std::vector<pb::Thread> DumpCore(const std::filesystem::path& core) const;
 
  private:
   explicit PySpy(std::filesystem::path program) : program_(std::move(program)) {}
 
-  std::vector<pb::Thread> Dump(std::vector<std::string> target, Nanos patience) const;
+  google::protobuf::Value Dump(std::vector<std::string> target, Nanos patience) const;
 
   std::filesystem::path program_;
 };

@@ -59,7 +59,7 @@ class ImaginedWorker {
   ProcessRef process = tree.Add(-1, nullptr);
   EvidenceSources sources;
   SessionLog log{spec, tree, agent_link, sources};
-  OutputTail tail{spec, agent_link, sources};
+  OutputTail tail{spec, tree, agent_link, sources};
 };
 
 }  // namespace rankwatch

@@ -78,6 +78,13 @@ class RecorderSource : public EvidenceSource {
     if (event.kind == ProcessEvent::Kind::kGone) TellAndForget(event.process);
   }
 
+  std::uint64_t Steps() const override {
+    std::uint64_t calls = 0;
+    for (const auto& [pid, watched] : rings_)
+      calls += ParseRingHeader(watched.mapping.Bytes()).value_or(ring::Header{}).calls;
+    return calls;
+  }
+
   void Finish() override {
     TellAll(Detail::kSummary);
     rings_.clear();

@@ -1,0 +1,80 @@
+"""Tells which fixtures that outlive a test are set up and used. proto/fixtures.h has their names.
+
+PYTEST_DONT_REWRITE
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pytest
+
+from .guard import guarded
+from .link import Link
+from .texts import identifier
+
+SCOPES = {"class": pytest.Class, "module": pytest.Module, "package": pytest.Package}
+
+
+def definitions_of(item: pytest.Item) -> dict[str, Any]:
+    """Items of other kinds than functions may have no fixtures."""
+    found = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {})
+    return {name: definitions[-1] for name, definitions in found.items() if definitions}
+
+
+def shared_fixtures(item: pytest.Item) -> list[Any]:
+    return [one for one in definitions_of(item).values() if one.scope != "function"]
+
+
+def key_of(fixture: Any, item: pytest.Item) -> str:
+    """Equal for tests that get one instance of the fixture, with the same parameters."""
+    kind = SCOPES.get(fixture.scope)
+    holder = (item.getparent(kind) or item).nodeid if kind else ""
+    definitions = definitions_of(item)
+    needed = [fixture.argname]
+    for name in needed:
+        needed += sorted(set(getattr(definitions.get(name), "argnames", ())).difference(needed))
+    indices = getattr(getattr(item, "callspec", None), "indices", {})
+    parameters = [f"{name}={indices[name]}" for name in needed if name in indices]
+    # An index means one value throughout only where a fixture itself lists the values.
+    if parameters and any(marker.name == "parametrize" for marker in item.iter_markers()):
+        parameters.append(item.nodeid.partition("[")[0])
+    place = ",".join([fixture.baseid, holder, *parameters])
+    return identifier(f"{fixture.argname}@{place}")
+
+
+@guarded
+class Fixtures:
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        self._item: pytest.Item | None = None
+        self._instances: dict[Any, str] = {}  # The latest of each definition.
+        self._turns = 0
+        self._told: tuple[str, list[str]] = ("", [])
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        self._item = item
+        if self._instances:
+            self._tell("")
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> None:
+        if fixturedef.scope != "function" and self._item is not None:
+            self._turns += 1
+            self._instances[fixturedef] = f"{key_of(fixturedef, self._item)}#{self._turns}"
+            self._tell(self._instances[fixturedef])
+        elif self._told[0]:
+            self._tell("")
+
+    def _tell(self, starting: str) -> None:
+        used = shared_fixtures(self._item) if self._item else []
+        in_use = [
+            self._instances[one]
+            for one in used
+            if one in self._instances
+            and (one.cached_result is not None or self._instances[one] == starting)
+        ]
+        if (starting, in_use) != self._told:
+            self._told = (starting, in_use)
+            self._link.send({"fixtures": {"starting": starting, "inUse": in_use}})
