@@ -32,8 +32,8 @@ std::string CalledBy(const std::string& name, const auto& command) {
 }
 
 // "pid 4242 (python -m worker)". `command` is any range of strings.
-std::string ProcessPhrase(int pid, const auto& command) {
-  const std::string words = CommandPhrase(std::vector<std::string>(command.begin(), command.end()));
+std::string ProcessPhrase(int pid, const auto& command, const std::string& name = "") {
+  const std::string words = CalledBy(name, command);
   return "pid " + std::to_string(pid) + (words.empty() ? "" : " (" + words + ")");
 }
 

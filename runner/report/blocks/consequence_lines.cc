@@ -33,7 +33,7 @@ std::string GroupLine(const Group& group) {
     for (const pb::Consequence* member : group) ranks.push_back(member->rank());
     subject = RanksPhrase(std::move(ranks));
   } else if (group.size() == 1) {
-    subject = ProcessPhrase(first.pid(), first.command());
+    subject = ProcessPhrase(first.pid(), first.command(), first.process_name());
   } else {
     subject = fmt::format("{} processes", group.size());
   }
@@ -62,7 +62,7 @@ std::string ConsequenceLine(const pb::Consequence& consequence) {
   std::string place = consequence.unranked() ? "" : RanksPhrase({consequence.rank()});
   if (!consequence.host().empty()) place += (place.empty() ? "on " : " on ") + consequence.host();
   return fmt::format("{}{}{} {}", place, place.empty() ? "" : ": ",
-                     ProcessPhrase(consequence.pid(), consequence.command()),
+                     ProcessPhrase(consequence.pid(), consequence.command(), consequence.process_name()),
                      consequence.summary());
 }
 

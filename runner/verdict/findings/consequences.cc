@@ -10,6 +10,8 @@
 #include "runner/text/phrases.h"
 #include "runner/verdict/causes/place.h"
 #include "runner/verdict/hangs/hang_snapshot.h"
+#include "runner/stack/traceback_reader.h"
+#include "runner/text/utf8.h"
 
 namespace rankwatch {
 namespace {
@@ -31,6 +33,7 @@ class Collector {
     consequence.set_unranked(!gang_.HasRank(process));
     consequence.set_host(gang_.Worker(worker).start.host());
     *consequence.mutable_command() = process.command();
+ consequence.set_process_name(process.label());
     consequence.set_action(verb + place);
     const std::string when =
         time ? fmt::format(" {} later", SecondsPhrase(Seconds(*time - chain_.root.time))) : "";
@@ -106,7 +109,14 @@ std::vector<pb::Consequence> ConsequencesOf(const GangRecord& gang, const Chain&
   Collector collector(gang, chain);
   const HangSnapshot snapshot(gang, chain.root.time, chain.root.time);
   for (const Incident& later : chain.consequences) {
-    if (!later.IsHang()) {
+    if (later.traceback) {
+      // A parent's message often quotes its child's.
+      constexpr size_t kLongest = 60;
+      const pb::PythonException& exception = FirstException(*later.traceback);
+      const std::string message = FirstLineOf(exception.message());
+      collector.Add(later.worker, later.process, "raised " + exception.type(),
+                    In(PlaceOf(later.Thread())) + (message.empty() ? "" : ": " + TextHead(message, kLongest)) + (message.size() > kLongest ? "…" : ""), later.time);
+    } else if (!later.IsHang()) {
       collector.Add(later.worker, later.process, later.diagnosis.predicate,
                     In(PlaceOf(later.Thread())), later.time);
     } else if (const std::optional<ThreadView> seen =

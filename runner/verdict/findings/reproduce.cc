@@ -26,6 +26,8 @@ Words OptionsOf(const pb::RunStarted& run, const pb::Entry& entry, double limit_
                                pb::Wireup::Value_Name(entry.wireup())});
   }
   if (limit_s > 0) words.insert(words.end(), {"--timeout", fmt::format("{}s", limit_s)});
+  if (entry.stall_timeout_s() > 0)
+    words.insert(words.end(), {"--stall-timeout", fmt::format("{}s", entry.stall_timeout_s())});
   if (run.plan().witness() == pb::Tier::passive)
     words.insert(words.end(), {"--witness", "passive"});
   if (run.plan().cuda_dumps()) words.emplace_back("--cuda-dump");

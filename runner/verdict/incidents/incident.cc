@@ -145,10 +145,7 @@ void PlaceInTest(const GangRecord& gang, int worker, std::int64_t time, pb::Proc
 }
 
 std::string NamePhrase(const pb::Process& process) {
-  return fmt::format("pid {}{}", process.pid(),
-                     process.command().empty() && process.label().empty()
-                         ? ""
-                         : " (" + CalledBy(process.label(), process.command()) + ")");
+  return ProcessPhrase(process.pid(), process.command(), process.label());
 }
 
 std::string EndPhrase(const pb::Ending& ending) {

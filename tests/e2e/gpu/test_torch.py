@@ -28,3 +28,17 @@ def test_crash_under_torchrun_is_one_finding(rankwatch: Driver) -> None:
     assert has_frame(finding["python_stack"], "fused_attention")
     assert run.status == 1
     rankwatch.assert_no_process_left()
+
+
+@pytest.mark.skipif(not TORCH_PYTHON, reason="RANKWATCH_TORCH_PYTHON names no Python with PyTorch")
+def test_spawned_ranks_have_their_own_numbers(rankwatch: Driver) -> None:
+    rankwatch.environment["GLOO_SOCKET_IFNAME"] = "lo"
+    del rankwatch.environment["PYTHONPYCACHEPREFIX"]
+    command = [TORCH_PYTHON, "-m", "pytest", "torch_spawn.py"]
+    run = rankwatch.run("--stall-timeout", "4s", "--", *command)
+
+    assert list(run.outcomes.values()) == ["crashed", "failed", "failed", "timed_out", "passed"]
+    assert run.causes == ["segfault", "python_exception", "gpu_oom", "hang"]
+    for finding in run.findings:
+        assert (finding["rank"], finding["unranked"]) == (1, False)
+        assert has_frame(finding["python_stack"], "fused_attention")

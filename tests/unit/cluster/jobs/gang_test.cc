@@ -78,11 +78,25 @@ class GangTest : public testing::Test {
 
 TEST_F(GangTest, GivesUpAWitnessThatOutlastsAnInterruption) {
   BeginInATest(2);
-  EXPECT_THAT(Take(gang_->Interrupt()), ElementsAre("tear_down 1@0", "tear_down 2@1"));
+  EXPECT_THAT(Take(gang_->Interrupt()), ElementsAre("BEFORE_TEARDOWN 1@0", "BEFORE_TEARDOWN 2@1"));
+  Hear(1, kLastLook);
+  EXPECT_THAT(After(Gang::kInterruptPatience / 2), ElementsAre("tear_down 1@0", "tear_down 2@1"));
   Hear(1, "worker_ended { torn_down: true }");
-  EXPECT_THAT(After(Gang::kInterruptPatience - 1), IsEmpty());
+  EXPECT_THAT(After((Gang::kInterruptPatience / 2) - 1), IsEmpty());
   EXPECT_THAT(After(1), ElementsAre("give_up 2@1"));
   EXPECT_THAT(After(kSecond), IsEmpty());
+}
+
+TEST_F(GangTest, EndsAStalledTestOnlyWhileEveryRankStandsStill) {
+  Begin(3, "framework: pytest stall_timeout_s: 20");
+  Hear(1, "at_gate {}");
+  EXPECT_THAT(Hear(1, "standstill { quiet_s: 20 }"), IsEmpty());
+  EXPECT_THAT(Hear(2, "standstill { quiet_s: 20 }"), IsEmpty());
+  EXPECT_THAT(Hear(3, "standstill { quiet_s: 10 }"), IsEmpty());
+  Hear(2, "standstill {}");
+  EXPECT_THAT(Hear(3, "standstill { quiet_s: 20 }"), IsEmpty());
+  EXPECT_THAT(Hear(2, "standstill { quiet_s: 20 }"), ElementsAre("end_if_stalled 2@1"));
+  EXPECT_EQ(Now(), State::kRunning);
 }
 
 TEST_F(GangTest, StartsRanksAtOnceWithNoWireupAndEndsAfterTheLast) {

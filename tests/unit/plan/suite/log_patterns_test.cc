@@ -15,7 +15,8 @@ std::string Groups(const std::string& line) {
   AddDefaultLogPatterns(plan);
   std::string groups;
   for (const pb::LogPattern& pattern : plan.log_patterns()) {
-    const RE2 regex(pattern.regex());
+    if (pattern.kind() != pb::LogPattern::KV_CACHE) continue;
+const RE2 regex(pattern.regex());
     std::vector<re2::StringPiece> parts(regex.NumberOfCapturingGroups() + 1);
     const auto count = static_cast<int>(parts.size());
     if (!regex.Match(line, 0, line.size(), RE2::UNANCHORED, parts.data(), count)) continue;
@@ -40,6 +41,8 @@ TEST(DefaultLogPatterns, ReadVllm) {
   EXPECT_EQ(Groups("INFO Available KV cache memory: 61.25 GiB"), "size=61.25 unit=GiB ");
   EXPECT_EQ(Groups("INFO GPU KV cache size: 4,455,808 tokens"), "tokens=4,455,808 ");
   EXPECT_EQ(Groups("INFO GPU KV cache usage: 0.3%"), "");
+  EXPECT_EQ(Groups("INFO CPU KV cache size: 14,464 tokens"), "tokens=14,464 ");
+  EXPECT_EQ(Groups("INFO Explicitly set (0.25/23.54) GiB for KV cache on node 0."), "size=0.25 unit=GiB ");
 }
 
 TEST(DefaultLogPatterns, ReadSglang) {
@@ -50,14 +53,28 @@ TEST(DefaultLogPatterns, ReadSglang) {
   }
 }
 
+TEST(DefaultLogPatterns, ReadSglangsPoolsWithOneBuffer) {
+  for (const std::string start : {"KV Cache is allocated. ", "Post-capture KV sizing: KV cache allocated. dtype: torch.bfloat16, "})
+    EXPECT_EQ(Groups(start + "#tokens: 20480, KV size: 1.25 GB"), "tokens=20480 size=1.25 unit=GB ");
+}
+
 using LogPatterns = InputFolder;
 
 TEST_F(LogPatterns, OfUsersFollowTheDefaultsOnceEach) {
   Write("sub/mine.yaml", R"(patterns: [{name: mine, regex: 'pool of (?P<blocks>\d+)'}])");
   Write("sub/s.yaml", "log_patterns: [mine.yaml]\nentries: [{command: /bin/sh}]");
   const pb::Plan plan = PlanSuite("sub/s.yaml", {.log_pattern_files = {"sub/mine.yaml"}});
-  ASSERT_EQ(plan.log_patterns_size(), 7);
-  EXPECT_EQ(plan.log_patterns(6).regex(), R"(pool of (?P<blocks>\d+))");
+  pb::Plan own = plan;
+  RemoveDefaultLogPatterns(own);
+  ASSERT_EQ(own.log_patterns_size(), 1);
+  EXPECT_EQ(plan.log_patterns().rbegin()->regex(), R"(pool of (?P<blocks>\d+))");
+}
+
+TEST_F(LogPatterns, ReplaceABuiltInOneByItsName) {
+  Write("p.yaml", "patterns: [{name: vllm-cache-size, regex: x}]");
+  const pb::Plan plan = PlanCommand({"/bin/sh"}, {.log_pattern_files = {"p.yaml"}});
+  EXPECT_EQ(std::ranges::count(plan.log_patterns(), "vllm-cache-size", &pb::LogPattern::name), 1);
+  EXPECT_EQ(std::ranges::count(plan.log_patterns(), "x", &pb::LogPattern::regex), 1);
 }
 
 TEST_F(LogPatterns, AreChecked) {
@@ -69,8 +86,7 @@ TEST_F(LogPatterns, AreChecked) {
   EXPECT_EQ(why_not("a", "(?P<token>x)"),
             "p.yaml:3: unknown group 'token'; did you mean 'tokens'?");
   EXPECT_EQ(why_not("a", "x*"), "p.yaml:3: the regex matches even an empty line");
-  EXPECT_EQ(why_not("vllm-cache-size", "x"),
-            "p.yaml:2: another pattern is already named 'vllm-cache-size'");
+  EXPECT_EQ(why_not("a", "x\n- name: a\n  regex: y"), "p.yaml:4: another pattern is already named 'a'");
 }
 
 }  // namespace

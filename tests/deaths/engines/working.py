@@ -1,0 +1,75 @@
+"""Tests that take long, each with one sign of progress, and tests that only wait."""
+
+import itertools
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+SLOW_S = float(os.environ.get("SLOW_S", "3"))
+
+
+def steps() -> Iterator[int]:
+    end = time.monotonic() + SLOW_S
+    for step in itertools.takewhile(lambda _: time.monotonic() < end, itertools.count()):
+        yield step
+        time.sleep(0.2)
+
+
+def test_works_by_printing() -> None:
+    for step in steps():
+        print(f"\rloading shard {step}", end="", flush=True)
+
+
+def test_works_by_computing() -> None:
+    end = time.monotonic() + SLOW_S
+    while time.monotonic() < end:
+        sum(range(1000))
+
+
+def test_works_by_writing(tmp_path: Path) -> None:
+    for _ in steps():
+        with (tmp_path / "data").open("ab") as data:
+            data.write(bytes(100))
+
+
+def test_works_by_starting_processes() -> None:
+    for _ in steps():
+        subprocess.run(["true"])
+
+
+def test_works_by_receiving() -> None:
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        with socket.create_connection(server.getsockname()) as sender, server.accept()[0] as taker:
+            for _ in steps():
+                sender.sendall(bytes(30000))
+                taker.recv(30000, socket.MSG_WAITALL)
+
+
+def test_waits_on_a_lock() -> None:
+    threading.Event().wait()
+
+
+def test_waits_and_says_so() -> None:
+    for attempt in itertools.count():
+        print(time.strftime("%H:%M:%S"), f"waiting for the server, attempt {attempt}", flush=True)
+        time.sleep(0.05)
+
+
+def test_waits_with_a_log_file(tmp_path: Path) -> None:
+    script = "import time\nwhile not time.sleep(0.05): print(time.time(), 'GET /health 503')"
+    with (tmp_path / "log").open("w") as log:
+        subprocess.run([sys.executable, "-u", "-c", script], stdout=log)
+
+
+def test_waits_in_a_shell() -> None:
+    subprocess.run(["sh", "-c", "until grep -qs ready /no/such/file; do sleep 0.2; done"])
+
+
+def test_waits_by_yielding() -> None:
+    while True:
+        os.sched_yield()
