@@ -12,7 +12,7 @@ if [[ ${RECORDING:-} != inside ]]; then
 fi
 venv=${1:?name the virtual environment that has vLLM}
 shift
-(($# > 0)) || set -- none load crash raise hang
+(($# > 0)) || set -- none load crash raise sample hang
 
 hostname node-1
 mount -t tmpfs tmpfs /mnt

@@ -1,4 +1,4 @@
-"""vLLM's CPU worker, whose step is one real all-reduce. FAULT says what befalls rank 1."""
+"""vLLM's CPU worker, whose step is one real all-reduce. FAULT says what goes wrong."""
 
 import ctypes
 import os
@@ -29,6 +29,11 @@ def fused_attention(tokens: int) -> None:
         raise IndexError("the block table is too short")
 
 
+def sample(tokens: int) -> None:
+    if tokens >= LONG_PROMPT and FAULT == "sample":
+        raise RuntimeError("the probabilities hold a NaN")
+
+
 class Worker(CPUWorker):
     def load_model(self, **options: object) -> None:
         load_weights(self.rank)
@@ -41,9 +46,10 @@ class Worker(CPUWorker):
         if self.rank == 1:
             fused_attention(step.total_num_scheduled_tokens)
         token = int(tensor_model_parallel_all_reduce(torch.ones(1)))
+        if self.rank == 0:
+            sample(step.total_num_scheduled_tokens)
         requests = list(step.num_scheduled_tokens)
         return ModelRunnerOutput(
             req_ids=requests,
-            req_id_to_index={request: index for index, request in enumerate(requests)},
             sampled_token_ids=[[token] for _ in requests],
         )

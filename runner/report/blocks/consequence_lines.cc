@@ -61,9 +61,10 @@ std::vector<std::string> MergedConsequences(const pb::Finding& finding) {
 std::string ConsequenceLine(const pb::Consequence& consequence) {
   std::string place = consequence.unranked() ? "" : RanksPhrase({consequence.rank()});
   if (!consequence.host().empty()) place += (place.empty() ? "on " : " on ") + consequence.host();
-  return fmt::format("{}{}{} {}", place, place.empty() ? "" : ": ",
-                     ProcessPhrase(consequence.pid(), consequence.command(), consequence.process_name()),
-                     consequence.summary());
+  return fmt::format(
+      "{}{}{} {}", place, place.empty() ? "" : ": ",
+      ProcessPhrase(consequence.pid(), consequence.command(), consequence.process_name()),
+      consequence.summary());
 }
 
 }  // namespace rankwatch

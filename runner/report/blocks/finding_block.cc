@@ -71,7 +71,8 @@ std::string SenderText(const pb::Finding& finding) {
 void AddStacks(Block& block, const pb::Finding& finding) {
   const std::string own = StacksText(finding.native_stack(), finding.python_stack());
   if (!own.empty()) {
-    block.Title({"STACKS", Tone::kQuiet}, ProcessPhrase(finding.pid(), finding.command(), finding.process_name()));
+    block.Title({"STACKS", Tone::kQuiet},
+                ProcessPhrase(finding.pid(), finding.command(), finding.process_name()));
     block.Paragraph(own);
   }
   const pb::Sender& sender = finding.sender();

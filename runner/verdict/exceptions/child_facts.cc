@@ -29,8 +29,7 @@ std::string RaisedPhrase(const Raised& raised) {
 pb::StackGroup GroupOfKilled(const GangRecord& gang, const pb::Event& end) {
   const pb::Process& process = end.ending().process();
   pb::StackGroup group;
-  group.set_summary(fmt::format("{} {} in {}", ChildPhrase(process), EndPhrase(end.ending()),
-                                PlaceOf(process.threads(0))));
+  group.set_summary(NamePhrase(process) + ", when it was killed");
   *group.mutable_native_stack() = process.threads(0).native_stack();
   *group.mutable_python_stack() = process.threads(0).python_stack();
   pb::StackGroup::Member& member = *group.add_members();
@@ -84,7 +83,10 @@ ChildFacts ChildFactsOf(const GangRecord& gang, const std::string& test, std::in
     const bool has_stack =
         !ending.process().threads().empty() && !PlaceOf(ending.process().threads(0)).empty();
     if (has_stack && EnderOf(ending).relation() == pb::Sender::ANCESTOR) {
-      lines.emplace(end->time_ns(), facts.stacks.emplace_back(GroupOfKilled(gang, *end)).summary());
+      facts.stacks.push_back(GroupOfKilled(gang, *end));
+      lines.emplace(end->time_ns(),
+                    fmt::format("{} {} in {}", ChildPhrase(ending.process()), EndPhrase(ending),
+                                PlaceOf(ending.process().threads(0))));
     } else if (end->time_ns() <= time && ending.signal().name() != "SIGPIPE") {
       lines.emplace(
           end->time_ns(),

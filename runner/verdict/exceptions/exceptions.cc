@@ -155,8 +155,10 @@ class LinkSearch {
                                   : ExceptionText(*own->second->traceback->chain().rbegin());
     const Complaint complaint = own == own_.end() ? ComplaintOf(failure) : ComplaintIn(words);
     if (raised.traceback->quoted() || complaint.of_exit || Quotes(words, raised)) return true;
-    // The test has seen its status, and fails over something else.
-    if (TopSequel(raised, event.time_ns()).awaited()) return false;
+    // The test has seen its status, and fails over something else. No test expects the end of an
+    // engine that it shares.
+    if (TopSequel(raised, event.time_ns()).awaited() && raised.process.fixture_pid() == 0)
+      return false;
     const std::vector<const pb::Event*> lineage = ends_.OfLineage(raised.worker, raised.process);
     const auto has_failed = [](const pb::Event* end) { return FailedByItself(end->ending()); };
     const bool is_clear = fatality == Fatality::kSure || std::ranges::any_of(lineage, has_failed);

@@ -5,13 +5,13 @@
 
 #include <algorithm>
 
+#include "runner/stack/traceback_reader.h"
 #include "runner/text/counted.h"
 #include "runner/text/first_line.h"
 #include "runner/text/phrases.h"
+#include "runner/text/utf8.h"
 #include "runner/verdict/causes/place.h"
 #include "runner/verdict/hangs/hang_snapshot.h"
-#include "runner/stack/traceback_reader.h"
-#include "runner/text/utf8.h"
 
 namespace rankwatch {
 namespace {
@@ -33,7 +33,7 @@ class Collector {
     consequence.set_unranked(!gang_.HasRank(process));
     consequence.set_host(gang_.Worker(worker).start.host());
     *consequence.mutable_command() = process.command();
- consequence.set_process_name(process.label());
+    consequence.set_process_name(process.label());
     consequence.set_action(verb + place);
     const std::string when =
         time ? fmt::format(" {} later", SecondsPhrase(Seconds(*time - chain_.root.time))) : "";
@@ -115,7 +115,10 @@ std::vector<pb::Consequence> ConsequencesOf(const GangRecord& gang, const Chain&
       const pb::PythonException& exception = FirstException(*later.traceback);
       const std::string message = FirstLineOf(exception.message());
       collector.Add(later.worker, later.process, "raised " + exception.type(),
-                    In(PlaceOf(later.Thread())) + (message.empty() ? "" : ": " + TextHead(message, kLongest)) + (message.size() > kLongest ? "…" : ""), later.time);
+                    In(PlaceOf(later.Thread())) +
+                        (message.empty() ? "" : ": " + TextHead(message, kLongest)) +
+                        (message.size() > kLongest ? "…" : ""),
+                    later.time);
     } else if (!later.IsHang()) {
       collector.Add(later.worker, later.process, later.diagnosis.predicate,
                     In(PlaceOf(later.Thread())), later.time);

@@ -4,7 +4,8 @@ import threading
 import time
 
 from mpi4py import MPI
-from working import SLOW_S, test_works_by_computing as compute
+from working import SLOW_S
+from working import test_works_by_computing as compute
 
 WORLD = MPI.COMM_WORLD
 

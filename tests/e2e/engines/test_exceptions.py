@@ -58,7 +58,7 @@ def test_an_exception_that_is_expected_or_survived_is_only_a_fact(rankwatch: Dri
     [killed] = tests["test_kills_a_stuck_worker"]["stacks"]
     assert has_frame(killed["python_stack"], "exchange_weights")
     assert killed["members"][0]["rank"] == 3
-    assert "was ended with SIGKILL in exchange_weights" in run.stdout
+    assert "exchange_weights at " in run.stdout
     assert "after ValueError: size mismatch" in run.file("junit.xml").read_text()
 
 

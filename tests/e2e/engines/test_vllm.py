@@ -17,6 +17,7 @@ FAULTS = {
     "load": ("failed failed failed", "python_exception", "load_weights", 2),
     "crash": ("passed crashed failed", "segfault", "fused_attention", 1),
     "raise": ("passed timed_out passed", "python_exception", "fused_attention", 0),
+    "sample": ("passed failed failed", "python_exception", "sample", 1),
     "hang": ("passed timed_out passed", "hang", "fused_attention", 0),
 }
 
@@ -26,7 +27,8 @@ def assert_explained(run: Run, fault: str) -> None:
     assert " ".join(run.outcomes.values()) == outcomes
     assert run.causes == ([cause] if cause else [])
     for finding in run.findings:
-        assert (finding["rank"], finding["process_name"]) == (1, "VLLM::Worker_TP1")
+        rank = 0 if fault == "sample" else 1
+        assert (finding["rank"], finding["process_name"]) == (rank, f"VLLM::Worker_TP{rank}")
         assert has_frame(finding["python_stack"], function)
         assert len(finding["followers"]) == followers
         assert bool(finding["kv_allocations"]) == (fault != "load")
@@ -59,5 +61,7 @@ def test_the_real_engine_is_explained(rankwatch: Driver, fault: str) -> None:
     del rankwatch.environment["PYTHONPYCACHEPREFIX"]  # Or all of vLLM is compiled again.
     segments = set(Path("/dev/shm").glob("psm_*"))
     command = [VLLM_PYTHON, "-m", "pytest", "test_serving.py"]
-    assert_explained(rankwatch.start("run", "--stall-timeout", "20s", "--", *command).finish(900), fault)
+    assert_explained(
+        rankwatch.start("run", "--stall-timeout", "20s", "--", *command).finish(900), fault
+    )
     assert set(Path("/dev/shm").glob("psm_*")) <= segments

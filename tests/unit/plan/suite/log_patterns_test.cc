@@ -16,7 +16,7 @@ std::string Groups(const std::string& line) {
   std::string groups;
   for (const pb::LogPattern& pattern : plan.log_patterns()) {
     if (pattern.kind() != pb::LogPattern::KV_CACHE) continue;
-const RE2 regex(pattern.regex());
+    const RE2 regex(pattern.regex());
     std::vector<re2::StringPiece> parts(regex.NumberOfCapturingGroups() + 1);
     const auto count = static_cast<int>(parts.size());
     if (!regex.Match(line, 0, line.size(), RE2::UNANCHORED, parts.data(), count)) continue;
@@ -42,7 +42,8 @@ TEST(DefaultLogPatterns, ReadVllm) {
   EXPECT_EQ(Groups("INFO GPU KV cache size: 4,455,808 tokens"), "tokens=4,455,808 ");
   EXPECT_EQ(Groups("INFO GPU KV cache usage: 0.3%"), "");
   EXPECT_EQ(Groups("INFO CPU KV cache size: 14,464 tokens"), "tokens=14,464 ");
-  EXPECT_EQ(Groups("INFO Explicitly set (0.25/23.54) GiB for KV cache on node 0."), "size=0.25 unit=GiB ");
+  EXPECT_EQ(Groups("INFO Explicitly set (0.25/23.54) GiB for KV cache on node 0."),
+            "size=0.25 unit=GiB ");
 }
 
 TEST(DefaultLogPatterns, ReadSglang) {
@@ -54,8 +55,11 @@ TEST(DefaultLogPatterns, ReadSglang) {
 }
 
 TEST(DefaultLogPatterns, ReadSglangsPoolsWithOneBuffer) {
-  for (const std::string start : {"KV Cache is allocated. ", "Post-capture KV sizing: KV cache allocated. dtype: torch.bfloat16, "})
-    EXPECT_EQ(Groups(start + "#tokens: 20480, KV size: 1.25 GB"), "tokens=20480 size=1.25 unit=GB ");
+  for (const std::string start :
+       {"KV Cache is allocated. ",
+        "Post-capture KV sizing: KV cache allocated. dtype: torch.bfloat16, "})
+    EXPECT_EQ(Groups(start + "#tokens: 20480, KV size: 1.25 GB"),
+              "tokens=20480 size=1.25 unit=GB ");
 }
 
 using LogPatterns = InputFolder;
@@ -86,7 +90,8 @@ TEST_F(LogPatterns, AreChecked) {
   EXPECT_EQ(why_not("a", "(?P<token>x)"),
             "p.yaml:3: unknown group 'token'; did you mean 'tokens'?");
   EXPECT_EQ(why_not("a", "x*"), "p.yaml:3: the regex matches even an empty line");
-  EXPECT_EQ(why_not("a", "x\n- name: a\n  regex: y"), "p.yaml:4: another pattern is already named 'a'");
+  EXPECT_EQ(why_not("a", "x\n- name: a\n  regex: y"),
+            "p.yaml:4: another pattern is already named 'a'");
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-
 namespace rankwatch {
 namespace {
 
@@ -14,17 +13,22 @@ bool Complains(const std::string& message, const std::string& details = "") {
 }
 
 TEST(Complaint, IsAFailureThatSpeaksOfAProcess) {
-  for (const char* message : {"RuntimeError: Server exited unexpectedly.", "assert 1 == 0", "EOFError", "_queue.Empty",
-                              "urllib.error.URLError: <urlopen error [Errno 111] Connection refused>", "assert 500 == 200",
-                              "Failed: the engine never became ready", "RuntimeError: Executor worker returned error"})
+  for (const char* message :
+       {"RuntimeError: Server exited unexpectedly.", "assert 1 == 0", "EOFError", "_queue.Empty",
+        "urllib.error.URLError: <urlopen error [Errno 111] Connection refused>",
+        "assert 500 == 200", "Failed: the engine never became ready",
+        "RuntimeError: Executor worker returned error"})
     EXPECT_TRUE(Complains(message)) << message;
-  EXPECT_TRUE(Complains("assert 3 is None", ">       assert server.poll() is None\nE  assert 3 is None"));
+  EXPECT_TRUE(
+      Complains("assert 3 is None", ">       assert server.poll() is None\nE  assert 3 is None"));
 }
 
 TEST(Complaint, IsNoneOfAnyOtherFailure) {
-  for (const char* message : {"assert 0.5 > 0.8\n +  where 0.5 = accuracy(<Popen: returncode: 1>)", "KeyError: 'choices'",
-                              "AssertionError: the engine's accuracy is too low", "ZeroDivisionError: division by zero"})
-    EXPECT_FALSE(Complains(message, "    assert child.wait() == 1\n>   assert accuracy() > 0.8")) << message;
+  for (const char* message :
+       {"assert 0.5 > 0.8\n +  where 0.5 = accuracy(<Popen: returncode: 1>)", "KeyError: 'choices'",
+        "AssertionError: the engine's accuracy is too low", "ZeroDivisionError: division by zero"})
+    EXPECT_FALSE(Complains(message, "    assert child.wait() == 1\n>   assert accuracy() > 0.8"))
+        << message;
 }
 
 }  // namespace

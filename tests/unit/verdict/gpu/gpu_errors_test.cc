@@ -56,15 +56,18 @@ TEST(GpuErrors, TakeAScriptsUncaughtExceptionWhateverFollowsIt) {
 [rank1]: The CUDA driver logged these messages, which may provide useful details:
 [rank1]: Sticky error detected
 [rank1]:[W102 03:04:05.1 ProcessGroupNCCL.cpp:1] Warning: destroy_process_group() was not called
-)", false);
+)",
+                                      false);
   EXPECT_EQ(StickyCudaErrorIn(reason), "an illegal memory access was encountered");
 }
 
 TEST(GpuErrors, KnowTheEnginesLackOfMemoryInAnyCause) {
-  for (const std::string text :
-       {"Free memory on device cuda:0 (1/80 GiB) on startup is less than desired GPU memory utilization",
-        "No available memory for the cache blocks.", "Not enough memory. Please try to increase --mem-fraction-static.",
-        "Out of memory allocating 8,000 bytes", "RESOURCE_EXHAUSTED: Out of memory while trying to allocate"}) {
+  for (const std::string text : {"Free memory on device cuda:0 (1/80 GiB) on startup is less than "
+                                 "desired GPU memory utilization",
+                                 "No available memory for the cache blocks.",
+                                 "Not enough memory. Please try to increase --mem-fraction-static.",
+                                 "Out of memory allocating 8,000 bytes",
+                                 "RESOURCE_EXHAUSTED: Out of memory while trying to allocate"}) {
     pb::TestFailed failure;
     failure.set_message("RuntimeError: Executor worker returned error");
     EXPECT_EQ(GpuOomIn(ReasonOf(failure)), "");

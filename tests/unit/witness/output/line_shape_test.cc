@@ -2,13 +2,13 @@
 
 #include <gmock/gmock.h>
 
-
 namespace rankwatch {
 namespace {
 
 TEST(LineShape, IgnoresWhatChangesWhileNothingHappens) {
   for (const auto& [one, other] : std::vector<std::pair<std::string, std::string>>{
-           {"12:00:01,5 127.0.0.1:4001 GET /v1/models 404", "12:00:02,7 127.0.0.1:4002 GET /v1/models 404"},
+           {"12:00:01,5 127.0.0.1:4001 GET /v1/models 404",
+            "12:00:02,7 127.0.0.1:4002 GET /v1/models 404"},
            {"waiting for the server, attempt 1", "waiting for the server, attempt 2"},
            {"no block found in 60 seconds", "no block found in 120 seconds"},
            {" 10%| 1/10 [00:05<00:45, 5.0s/it]", " 10%| 1/10 [00:06<00:54, 6.0s/it]"}})
@@ -23,7 +23,8 @@ TEST(LineShape, KeepsCounters) {
 TEST(WithoutRepeats, ShortensOnlyLongRuns) {
   std::string text = "loading\n";
   for (int poll = 0; poll < 5; ++poll) text += "polling\nGET /health 503\n";
-  EXPECT_EQ(WithoutRepeats(text + "end"), "loading\npolling\nGET /health 503\n[8 repeated lines left out]\nend");
+  EXPECT_EQ(WithoutRepeats(text + "end"),
+            "loading\npolling\nGET /health 503\n[8 repeated lines left out]\nend");
   EXPECT_EQ(WithoutRepeats("a\na\n\na\n"), "a\na\n\na\n");
 }
 
