@@ -238,7 +238,7 @@ void WitnessLoop::RecordOverrun(const SessionLog::Overrun& overrun, bool stalled
 
 void WitnessLoop::Look(pb::Look::Reason reason, double patience_s) {
   const Nanos deadline =
-      patience_s > 0 ? MonotonicNow() + static_cast<Nanos>(patience_s * kSecond) : INT64_MAX;
+      patience_s > 0 ? MonotonicNow() + FromSeconds(patience_s) : INT64_MAX;
   Settle();
   if (scanning_) scanner_.Scan();
   DrainAll();

@@ -28,6 +28,7 @@ BENCHMARKS = {
         watching_rows.first_finding,
         watching_rows.recorder,
         watching_rows.at_rest,
+        watching_rows.progress,
         watching_rows.many_agents,
         report_rows.large_hang,
         report_rows.many_tests,

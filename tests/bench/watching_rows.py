@@ -176,6 +176,43 @@ def at_rest(bench: Bench) -> Iterator[Row]:
     )
 
 
+def progress(bench: Bench) -> Iterator[Row]:
+    bench.write(
+        "tree.py",
+        """
+import os, time
+def test_it():
+    for number in range(49):
+        if os.fork() == 0:
+            end = time.monotonic() + 34
+            while time.monotonic() < end:
+                time.sleep(0.1 if number else 0)  # They poll, and one spins.
+            os._exit(0)
+    open("started", "w")
+    for _ in range(49):
+        os.wait()
+""",
+    )
+    run = bench.start(bench.watch("--stall-timeout", "1m", "--", *PYTEST, "tree.py"))
+    while not (bench.folder / "started").exists() and run.poll() is None:
+        time.sleep(0.1)
+    time.sleep(1)
+    [witness] = [
+        pid for pid in descendants(run.pid) if "\0witness" in Path(f"/proc/{pid}/cmdline").read_text()
+    ][:1]
+    before = processor_seconds(witness)
+    time.sleep(30)
+    percent = (processor_seconds(witness) - before) / 30 * 100
+    assert run.wait() == 0
+    yield Row(
+        "watching 50 processes that poll or spin, with `--stall-timeout 1m`",
+        "",
+        f"the whole witness {percent:.2f}% of a core",
+        "≤ 1%",
+        verdict(percent <= 1),
+    )
+
+
 def many_agents(bench: Bench) -> Iterator[Row]:
     entries = "".join(f"- {{name: e{number}, command: 'true'}}\n" for number in range(640))
     bench.write("suite.yaml", f"entries:\n- {{name: all, command: 'true', ranks: 64}}\n{entries}")

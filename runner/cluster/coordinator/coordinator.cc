@@ -156,7 +156,7 @@ void Coordinator::Stop() {
 
 std::optional<Nanos> Coordinator::TimeLeft() const {
   if (wishes_.deadline_s == 0) return std::nullopt;
-  return wishes_.started + static_cast<Nanos>(wishes_.deadline_s * kSecond) - MonotonicNow();
+  return wishes_.started + FromSeconds(wishes_.deadline_s) - MonotonicNow();
 }
 
 void Coordinator::InterruptNearDeadline() {

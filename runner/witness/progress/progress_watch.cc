@@ -15,7 +15,7 @@ namespace rankwatch {
 
 namespace {
 
-Nanos NanosOf(double seconds) { return static_cast<Nanos>(seconds * kSecond); }
+
 
 }  // namespace
 
@@ -114,8 +114,8 @@ bool ProgressWatch::Computes(const ProcessRef& process, double span_s) {
   suspicion = {.spins = result == SpinProbe::Result::kSpins};
   // Within these bounds, looking takes a two-hundredth of the time.
   const Nanos affordable = 200 * (MonotonicNow() - start) * std::ssize(suspicions_);
-  suspicion.next_look = now + std::clamp(affordable, NanosOf(span_s / 8),
-                                         NanosOf(span_s / (suspicion.spins ? 4 : 1)));
+  suspicion.next_look = now + std::clamp(affordable, FromSeconds(span_s / 8),
+                                         FromSeconds(span_s / (suspicion.spins ? 4 : 1)));
   return !suspicion.spins;
 }
 

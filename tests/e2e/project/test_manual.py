@@ -94,7 +94,7 @@ def follow(project: Driver, commands: Iterable[str]) -> None:
 
 def test_readme_commands(project: Driver) -> None:
     scripts = code_blocks(README, "sh")
-    assert len(scripts) + 1 == len(code_blocks(README)), "only the finding is no script"
+    assert len(scripts) + 2 == len(code_blocks(README)), "only the findings are no scripts"
     assert not re.search(r"^    \S", prose(README), re.MULTILINE), "an indented block is not run"
     commands = commands_in("".join(scripts))
     for command, (file, words) in RUN_ELSEWHERE.items():
@@ -110,7 +110,7 @@ def test_readme_shows_what_the_demo_prints(rankwatch: Driver) -> None:
         return re.sub(r"on \S+ \(pid \d+|[\d.]+ m?s earlier", "…", text)
 
     [suite] = re.findall(r"rankwatch run .* (configs/\S+)", (REPOSITORY / "dev").read_text())
-    [finding] = code_blocks(README, "text")
+    [_, finding] = code_blocks(README, "text")
     assert anywhere(finding) in anywhere(rankwatch.run(REPOSITORY / suite).stdout)
 
 
