@@ -58,7 +58,7 @@ lint() {
   fi
   if ((${#typed_files[@]})); then
     .venv/bin/python -m mypy --strict --no-error-summary worker/rankwatch_*/ runner/probe/*.py \
-      tools/*.py tools/package/*.py || failed+=(mypy)
+      runner/witness/snapshot/*.py tools/*.py tools/package/*.py || failed+=(mypy)
   fi
   if ((${#script_files[@]})); then
     clang-format-19 --dry-run --Werror "${script_files[@]}" || failed+=(clang-format)

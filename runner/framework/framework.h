@@ -32,10 +32,10 @@ struct Framework {
                        pb::WorkerSpec& spec) = [](const JobTests&, const std::vector<std::string>&,
                                                   pb::WorkerSpec&) {};
 
-  // Changes the entry's `command` to run only `test`, where that can be done.
-  void (*single_out)(const pb::Entry&, const pb::SessionStarted&, const std::string& test,
-                     std::vector<std::string>& command) =
-      [](const pb::Entry&, const pb::SessionStarted&, const std::string&,
+  // Changes the entry's `command` to run only `tests`, where that can be done.
+  void (*single_out)(const pb::Entry&, const pb::SessionStarted&,
+                     const std::vector<std::string>& tests, std::vector<std::string>& command) =
+      [](const pb::Entry&, const pb::SessionStarted&, const std::vector<std::string>&,
          std::vector<std::string>&) {};
 
   Exit (*explain_exit)(int code) = [](int) { return Exit::kOther; };

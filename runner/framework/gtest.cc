@@ -1,4 +1,6 @@
 // GoogleTest, stock or with rankwatch's listener.
+#include <fmt/format.h>
+
 #include "runner/framework/framework.h"
 
 namespace rankwatch {
@@ -24,10 +26,10 @@ void SelectGtestRetry(const JobTests& /*tests*/, const std::vector<std::string>&
 }
 
 void SingleOutGtest(const pb::Entry& /*entry*/, const pb::SessionStarted& /*session*/,
-                    const std::string& test, std::vector<std::string>& command) {
+                    const std::vector<std::string>& tests, std::vector<std::string>& command) {
   std::erase_if(command,
                 [](const std::string& word) { return word.starts_with("--gtest_filter="); });
-  command.push_back("--gtest_filter=" + test);
+  command.push_back(fmt::format("--gtest_filter={}", fmt::join(tests, ":")));
 }
 
 }  // namespace

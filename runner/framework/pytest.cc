@@ -1,5 +1,7 @@
 #include "runner/framework/pytest.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstdint>
 
@@ -31,14 +33,18 @@ void SelectPytestRetry(const JobTests& tests, const std::vector<std::string>& ag
 }
 
 void SingleOutPytest(const pb::Entry& entry, const pb::SessionStarted& session,
-                     const std::string& test, std::vector<std::string>& command) {
+                     const std::vector<std::string>& tests, std::vector<std::string>& command) {
   if (!FrameworkWord(entry)) return;
   // Ids of installed packages are no paths.
   if (std::ranges::count(command, "--pyargs") > 0) {
-    const std::string address = test.substr(0, test.find('['));
-    const size_t scope = address.rfind("::");
-    if (scope != std::string::npos)
-      command.insert(command.end(), {"-k", address.substr(scope + 2)});
+    std::vector<std::string> names;
+    for (const std::string& test : tests) {
+      const std::string address = test.substr(0, test.find('['));
+      if (const size_t scope = address.rfind("::"); scope != std::string::npos)
+        names.push_back(address.substr(scope + 2));
+    }
+    if (!names.empty())
+      command.insert(command.end(), {"-k", fmt::to_string(fmt::join(names, " or "))});
     return;
   }
   for (const std::string& argument : session.arguments()) {
@@ -49,7 +55,8 @@ void SingleOutPytest(const pb::Entry& entry, const pb::SessionStarted& session,
     if (word != first) command.erase(std::next(word).base());
   }
   const std::string root = session.root().substr(0, session.root().find("::"));
-  command.push_back(root.empty() || root == "." ? test : root + "/" + test);
+  for (const std::string& test : tests)
+    command.push_back(root.empty() || root == "." ? test : root + "/" + test);
 }
 
 Framework::Exit ExplainPytestExit(int code) {

@@ -1,11 +1,13 @@
 #include "runner/os/proc.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include <array>
 #include <charconv>
+#include <climits>
 #include <sstream>
 
 #include "runner/os/fd.h"
@@ -151,7 +153,7 @@ std::vector<MapsLine> ReadMaps(pid_t pid) {
   char dash = 0;
   std::string skipped;
   while (stream >> std::hex >> line.start >> dash >> line.end >> line.permissions >> line.offset >>
-         skipped >> skipped) {
+         skipped >> std::dec >> line.inode) {
     std::getline(stream, line.path);
     line.path.erase(0, line.path.find_first_not_of(' '));
     maps.push_back(line);
@@ -177,6 +179,19 @@ std::string ReadMemory(pid_t pid, std::uint64_t address, size_t size) {
   const ssize_t got = process_vm_readv(pid, &local, 1, &remote, 1, 0);
   bytes.resize(got < 0 ? 0 : got);
   return bytes;
+}
+
+std::string ReadPath(pid_t pid, int folder, std::uint64_t address) {
+  std::string path = ReadMemory(pid, address, PATH_MAX);
+  path.resize(std::min(path.size(), path.find('\0')));
+  if (path.empty() || path.starts_with('/')) return path;
+  return ReadLink(pid, folder == AT_FDCWD ? "cwd" : "fd/" + std::to_string(folder)) + "/" + path;
+}
+
+bool WriteMemory(pid_t pid, std::uint64_t address, std::string_view bytes) {
+  const Fd memory = Fd::Open(ProcPath(pid, "mem"), O_WRONLY);
+  return pwrite(memory.Get(), bytes.data(), bytes.size(), static_cast<off_t>(address)) ==
+         std::ssize(bytes);
 }
 
 std::vector<std::string> ReadStrings(pid_t pid, std::uint64_t variable, size_t longest) {

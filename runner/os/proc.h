@@ -74,6 +74,7 @@ struct MapsLine {
   std::uint64_t start = 0;
   std::uint64_t end = 0;
   std::uint64_t offset = 0;
+  std::uint64_t inode = 0;
   std::string permissions;
   std::string path;
 
@@ -92,6 +93,12 @@ std::optional<BlockedCall> ReadBlockedCall(pid_t tid);
 
 // Up to `size` bytes of a process's memory.
 std::string ReadMemory(pid_t pid, std::uint64_t address, size_t size);
+
+// The path at `address`, made absolute. `folder` is a descriptor, or AT_FDCWD.
+std::string ReadPath(pid_t pid, int folder, std::uint64_t address);
+
+// False unless all was written.
+bool WriteMemory(pid_t pid, std::uint64_t address, std::string_view bytes);
 
 template <typename T>
 std::optional<T> ReadValue(pid_t pid, std::uint64_t address) {

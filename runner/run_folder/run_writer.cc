@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "proto/results.h"
+#include "runner/report/terminal/order_lines.h"
 #include "runner/report/terminal/terminal.h"
 #include "runner/report/text/block.h"
 #include "runner/report/text/printable.h"
@@ -110,8 +111,9 @@ pb::Report RunWriter::Finish() {
     if (finding.entry().empty()) progress_.Print("\n" + FindingText(finding, style_));
   }
   progress_.Print("\n" + SummaryText(report, style_));
+  const std::string run = PrintableLine(ShellLine(std::array{folder_.Path().string()}));
+  if (const std::string lines = OrderLines(report, run); !lines.empty()) progress_.Print(lines);
   if (report.exit_status() != 0) {
-    const std::string run = PrintableLine(ShellLine(std::array{folder_.Path().string()}));
     progress_.Print(
         fmt::format("more:   rankwatch show {0} TEST; the workers' output is in {0}/output", run));
   }

@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "runner/stack/depth.h"
 #include "runner/text/phrases.h"
@@ -37,7 +38,11 @@ bool IsCommunication(const pb::Frame& frame) {
   static const LazyRE2 kModules = {
       R"(^(lib(mpi|mpich|open-pal|open-rte|pmix|nccl|nvshmem|gloo|uc[pstc]|fabric)[._-]|mca_))"};
   static const LazyRE2 kFunctions = {R"(^(P?MPIX?_[A-Z]|p?nccl[A-Z]|(\S+ )?(c10d|gloo)::))"};
-  return Matches(frame.module(), kModules) || Matches(ShortName(frame), kFunctions);
+  // A binding's template has these names among its arguments.
+  static const LazyRE2 kTemplate = {R"(^([\w:]+ )?(pybind11|std)::[^ ]*<\S* )"};
+  const std::string name = ShortName(frame);
+  return Matches(frame.module(), kModules) ||
+         (Matches(name, kFunctions) && !Matches(name, kTemplate));
 }
 
 // The id that Python remembers is stale after a fork, and absent before 3.11. On aarch64 a thread
@@ -163,6 +168,48 @@ bool IsStandardLibrary(const pb::Frame& python_frame) {
          python_frame.file().find("-packages/") == std::string::npos;
 }
 
+bool IsWaitingLibrary(const pb::Frame& python_frame) {
+  static const LazyRE2 kPackage = {
+      R"(-packages/(torch/distributed/(distributed_c10d|c10d_logger)\.py|torch/multiprocessing/|)"
+      R"((zmq|anyio|uvloop|httpcore|httpx|urllib3|requests|aiohttp|filelock|mpi4py|pytest_asyncio)/))"};
+  return IsStandardLibrary(python_frame) || Matches(python_frame.file(), kPackage);
+}
+
+Stack WithoutWaitingLibraries(const pb::Thread& thread) {
+  static const LazyRE2 kModules = {
+      R"(^(_?(socket|ssl|select|multiprocessing|queue|asyncio|fcntl|zmq|poll|loop)\.(cpython|abi3)|)"
+      R"(lib(zmq|uv|ssl|crypto|gomp|i?omp\d?)[.-]))"};
+  Stack stack = thread.native_stack();
+  const pb::Wait::Kind wait = thread.wait().kind();
+  if (wait == pb::Wait::RUNNING || wait == pb::Wait::UNKNOWN) return stack;
+  const auto is_library = [](const pb::Frame& frame) { return Matches(frame.module(), kModules); };
+  const auto own = std::ranges::find_if(
+      stack, [&](const pb::Frame& frame) { return !is_library(frame) && !IsRuntime(frame); });
+  stack.erase(std::remove_if(stack.begin(), own, is_library), own);
+  return stack;
+}
+
+std::string TorchCollective(const Stack& python_stack) {
+  std::string name;
+  for (const pb::Frame& frame : python_stack) {
+    if (!frame.file().ends_with("/torch/distributed/distributed_c10d.py")) break;
+    name = frame.function();
+  }
+  return name;
+}
+
+bool ReadsQueue(const Stack& python_stack) {
+  // Those of vLLM, SGLang and the standard library.
+  static const LazyRE2 kQueue = {
+      R"(/shm_broadcast\.py:|/scheduler\w*\.py:.*\b((recv|ingest)_requests|\w*(on|during)_idle)$|)"
+      R"(/multiprocessing/(queues|connection)\.py:.*\b(empty|get_nowait|poll)$)"};
+  constexpr int kInnermost = 8;
+  return std::ranges::any_of(python_stack | std::views::take(kInnermost),
+                             [](const pb::Frame& frame) {
+                               return Matches(frame.file() + ":" + frame.function(), kQueue);
+                             });
+}
+
 void AddPythonStacks(const std::vector<pb::Thread>& python, pb::Process& process) {
   for (const pb::Thread& stack : python) {
     auto& threads = *process.mutable_threads();
@@ -175,6 +222,7 @@ void AddPythonStacks(const std::vector<pb::Thread>& python, pb::Process& process
     } else if (match->python_stack().empty()) {
       CopyPythonStack(stack.python_stack(), *match->mutable_python_stack());
       if (!stack.name().empty()) match->set_name(stack.name());
+      match->set_holds_gil(stack.holds_gil());
     }
   }
 }

@@ -52,6 +52,19 @@ std::vector<pb::Frame> OwnPythonFrames(const Stack& stack);
 // By its path.
 bool IsStandardLibrary(const pb::Frame& python_frame);
 
+// Whether it is the standard library's, or that of a package that only waits on its caller's
+// behalf, such as an HTTP client or torch.distributed.
+bool IsWaitingLibrary(const pb::Frame& python_frame);
+
+// A waiting thread's native stack without the frames of such libraries.
+Stack WithoutWaitingLibraries(const pb::Thread& thread);
+
+// The function of torch.distributed that the stack ends in, such as all_reduce. Empty if none.
+std::string TorchCollective(const Stack& python_stack);
+
+// Whether it is in a loop that spins on an engine's queue.
+bool ReadsQueue(const Stack& python_stack);
+
 // Gives each thread of `process` its stack from `python`. Those that match none are added.
 // The limits of depth.h apply.
 void AddPythonStacks(const std::vector<pb::Thread>& python, pb::Process& process);

@@ -60,7 +60,7 @@ void SetStack(pb::PythonException& exception, const std::vector<pb::Frame>& oute
 // A log's line may look like an exception, as "INFO: started" and "Loading: 5%" do.
 bool NamesException(const std::string& type, const pb::Traceback& so_far) {
   static const LazyRE2 kUsual = {
-      R"(.*(Error|Exception|Exit|Interrupt|Warning|Iteration|Group|Failure|Failed|Timeout)|.*\w\.\w+)"};
+      R"(.*(Error|Exception|Exit|Interrupt|Warning|Iteration|Group|Failure|Failed|Timeout)|.*\w\.\w+|([A-Z][a-z\d]+){2,})"};
   const std::string_view text = so_far.text();
   constexpr size_t kLastFrame = 400;
   return RE2::FullMatch(type, *kUsual) ||
@@ -74,7 +74,13 @@ std::vector<TracebackReader::Reading> TracebackReader::Read(std::string_view lin
     // Nearly all output has none, and is passed over in one step.
     if (open_.empty()) {
       const size_t heading = lines.find(kTracebackHeading);
-      if (heading == std::string_view::npos) break;
+      if (heading == std::string_view::npos) {
+        // The next heading may be introduced by the last of these.
+        lines.remove_prefix(lines.rfind('\n', lines.size() - 2) + 1);
+        if (lines.starts_with("Exception ") || lines.ends_with(":\n"))
+          ReadLine(lines.substr(0, lines.find('\n')));
+        break;
+      }
       size_t start = lines.rfind('\n', heading);
       if (start != std::string_view::npos && start > 0) start = lines.rfind('\n', start - 1);
       lines.remove_prefix(start + 1);
@@ -111,6 +117,8 @@ void TracebackReader::ReadLine(std::string_view whole) {
     open->in_frames || open->owed > 0 ? ReadException(*open, body) : ReadMessage(*open, body);
   }
   if (quoted_rank) quoted_rank_.reset();
+  follows_aside_ =
+      line.starts_with("Exception in thread ") || line.starts_with("Exception ignored ");
   if (int rank = 0; line.ends_with(':') && RE2::PartialMatch(plain, *kQuotation, &rank))
     quoted_rank_ = rank;
   for (auto open = open_.begin(); open != open_.end();) {
@@ -145,6 +153,7 @@ void TracebackReader::ReadHeading(const LogPrefix& prefix, std::string_view lead
   traceback.set_prefixed(!prefix.Empty());
   traceback.set_below_error(RE2::PartialMatch({whole.data(), whole.size()}, *kBelowError));
   traceback.set_quoted(quoted_rank_.has_value());
+  traceback.set_aside(follows_aside_);
   if (quoted_rank_) traceback.set_rank(*quoted_rank_);
   AddLine(traceback, kTracebackHeading);
 }
@@ -253,10 +262,14 @@ const pb::PythonException& FirstException(const pb::Traceback& traceback) {
       "(Key|Index|Attribute|Import|ModuleNotFound)Error|Stop(Async)?Iteration|_?queue.Empty"};
   const auto& chain = traceback.chain();
   int first = 0;
-  while (first + 1 < chain.size() &&
-         ((chain[first + 1].while_handling() && chain[first].stack_size() <= 1 &&
-           RE2::FullMatch(chain[first].type(), *kSteering)) ||
-          chain[first].type().ends_with("RemoteTraceback")))
+  const auto only_steered = [&](const pb::PythonException& one, const pb::PythonException& next) {
+    // A handler that calls something else is a fallback, as after a cache's miss.
+    const bool falls_back = one.type() == "FileNotFoundError" && next.stack_size() > 1;
+    return next.while_handling() &&
+           (falls_back || (one.stack_size() <= 1 && RE2::FullMatch(one.type(), *kSteering)));
+  };
+  while (first + 1 < chain.size() && (only_steered(chain[first], chain[first + 1]) ||
+                                      chain[first].type().ends_with("RemoteTraceback")))
     ++first;
   return chain.empty() ? pb::PythonException::default_instance() : chain[first];
 }

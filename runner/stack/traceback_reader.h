@@ -56,6 +56,7 @@ class TracebackReader {
   std::deque<Open> open_;
   std::vector<Reading> closed_;  // In this call.
   std::optional<int> quoted_rank_;
+  bool follows_aside_ = false;  // The last line says that a thread or a finalizer has failed.
   int last_number_ = 0;
 };
 

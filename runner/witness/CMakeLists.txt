@@ -3,6 +3,7 @@ rankwatch_layer(witness USES rankwatch_proto rankwatch_framework rankwatch_os ra
                 PkgConfig::libdw PkgConfig::libseccomp PkgConfig::re2 pugixml::pugixml
                 spdlog::spdlog Boost::headers fmt::fmt)
 rankwatch_embed_folder(rankwatch_witness ${PROJECT_SOURCE_DIR}/worker/rankwatch_pytest *.py)
+rankwatch_embed(rankwatch_witness ${CMAKE_CURRENT_SOURCE_DIR}/snapshot/python_waits.py)
 
 # Under a name of its own, since the pytest plugin has an __init__.py too.
 configure_file(${PROJECT_SOURCE_DIR}/worker/rankwatch_recorder/__init__.py rankwatch_recorder.py COPYONLY)

@@ -6,6 +6,17 @@
 #include "runner/text/utf8.h"
 
 namespace rankwatch {
+namespace {
+
+void NoteQuietExit(const TrackedProcess& process, Nanos now) {
+  constexpr size_t kMostKept = 3;
+  if (!process.parent || (process.has_executed && !process.IsPython())) return;
+  auto& exits = process.parent->quiet_exits;
+  if (exits.size() == kMostKept) exits.pop_front();
+  exits.emplace_back(process.pid, now);
+}
+
+}  // namespace
 
 EventRouter::EventRouter(const ExitInspector::Parts& parts, const Targets& targets,
                          const Launch& launch, bool senders_seen)
@@ -26,6 +37,7 @@ void EventRouter::OnExitStop(TrackedProcess& process, pid_t tid, WaitStatus stat
   if (!recording_) return;
   if (!status.Succeeded() && !process.examined) parts_.tail.CatchUpWith(process);
   if (!status.Succeeded()) TellSources({ProcessEvent::Kind::kFailingExit, process, status});
+  if (tid == process.pid && status.Succeeded()) NoteQuietExit(process, parts_.agent_link.Now());
   exit_recorder_.OnExitStop(process, tid, status);
   if (tid == process.pid) TellSources({ProcessEvent::Kind::kExit, process, status});
 }

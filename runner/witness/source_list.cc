@@ -4,6 +4,7 @@
 
 #include "runner/witness/sources/gpu/cuda_dump_source.h"
 #include "runner/witness/sources/gpu/gpu_source.h"
+#include "runner/witness/sources/leftovers/leftover_source.h"
 #include "runner/witness/sources/nccl/nccl_source.h"
 #include "runner/witness/sources/python/traceback_source.h"
 #include "runner/witness/sources/recorder/recorder_source.h"
@@ -14,8 +15,8 @@ namespace rankwatch {
 EvidenceSources MakeSources(const EvidenceSource::Context& context) {
   // Each gives null where it does not apply. Secrets must be known before any other source records.
   constexpr std::array kSources = {
-      MakeSecretSource,   MakeRecorderSource, MakeNcclSource,
-      MakeCudaDumpSource, MakeGpuSource,      MakeTracebackSource,
+      MakeSecretSource, MakeRecorderSource,  MakeNcclSource,     MakeCudaDumpSource,
+      MakeGpuSource,    MakeTracebackSource, MakeLeftoverSource,
   };
   EvidenceSources sources;
   for (const auto make : kSources) {

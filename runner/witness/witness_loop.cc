@@ -40,6 +40,7 @@ WorkerLink::Setup WitnessLoop::LinkSetup() {
   WorkerLink::Setup setup{.socket = SocketIn(scratch_.Path()), .find = Finder()};
   if (spec_.selection().ByteSizeLong() > 0) *setup.welcome.mutable_selection() = spec_.selection();
   setup.welcome.set_in_step(spec_.in_step());
+  setup.welcome.set_pauses_after_tests(spec_.entry().clean_leftovers());
   if (spec_.entry().timeout_is_listed())
     setup.welcome.set_timeout_mark_s(spec_.entry().timeout_s());
   setup.welcome.set_acknowledges_results(!launch_.traced);
@@ -90,7 +91,8 @@ bool WitnessLoop::CanWorkerRun() const {
 }
 
 bool WitnessLoop::HasWork() const {
-  return link_.AnyWaits() || (!frozen_ && (children_changed_ || tracer_.HasWork()));
+  return (link_.AnyWaits() && !is_pause_prolonged_) ||
+         (!frozen_ && (children_changed_ || tracer_.HasWork()));
 }
 
 void WitnessLoop::Await(Nanos patience) {
@@ -122,9 +124,10 @@ WitnessLoop::Batch WitnessLoop::Collect() {
   if (requests_[kSignals].revents) ReadSignal();
   if (requests_[kOrders].revents) orders_waiting_ = true;
   if (!frozen_) {
-    if (requests_[kSeccomp].revents & POLLIN) seccomp_.Collect();
+    const bool has_request = (requests_[kSeccomp].revents & POLLIN) && seccomp_.Collect();
     if (std::exchange(children_changed_, false) || batch.periodic || tracer_.HasWork())
       batch.needs_test = tracer_.Collect();
+    batch.needs_test |= has_request;
     if (scanning_) batch.untraced_ends = scanner_.Ended();
   }
   batch.needs_test |= !batch.untraced_ends.empty() || batch.waiting.paused;
@@ -175,11 +178,15 @@ void WitnessLoop::Dispatch(const Batch& batch) {
     router_.OnTurn(batch.periodic);
     if (batch.periodic) Tick();
   }
-  if (batch.waiting.paused) AnswerPause(*batch.waiting.paused);
+  if (batch.waiting.paused || is_pause_prolonged_) AnswerPause(batch.waiting.paused.get());
 }
 
-void WitnessLoop::AnswerPause(const Session& session) {
-  for (const auto& source : sources_) source->OnTestEdge(TestEdge::kPause, session);
+void WitnessLoop::AnswerPause(const Session* session) {
+  for (const auto& source : sources_) {
+    if (session) source->OnTestEdge(TestEdge::kPause, *session);
+  }
+  is_pause_prolonged_ = std::ranges::any_of(sources_, &EvidenceSource::ProlongsPause);
+  if (is_pause_prolonged_) return;
   link_.EndPauses(std::ranges::any_of(sources_, &EvidenceSource::WantsEveryPause));
 }
 
@@ -237,8 +244,7 @@ void WitnessLoop::RecordOverrun(const SessionLog::Overrun& overrun, bool stalled
 }
 
 void WitnessLoop::Look(pb::Look::Reason reason, double patience_s) {
-  const Nanos deadline =
-      patience_s > 0 ? MonotonicNow() + FromSeconds(patience_s) : INT64_MAX;
+  const Nanos deadline = patience_s > 0 ? MonotonicNow() + FromSeconds(patience_s) : INT64_MAX;
   Settle();
   if (scanning_) scanner_.Scan();
   DrainAll();

@@ -102,7 +102,7 @@ class WitnessLoop {
   void Drain(const Batch& batch);
   void Dispatch(const Batch& batch);
 
-  void AnswerPause(const Session& session);
+  void AnswerPause(const Session* session);  // Null for one that was prolonged.
   void Tick();
   bool StandAsideIfUnheard();
   void CheckTimeLimit();
@@ -132,7 +132,8 @@ class WitnessLoop {
   Launch launch_ = Fork();
   WorkerLink link_{LinkSetup(), log_, tail_, agent_link_};
   WorkerOutput output_{std::move(launch_.output), link_, tail_, *adapter_};
-  SeccompHandler seccomp_{std::move(launch_.filter), tree_, tracer_, snapshotter_, agent_link_};
+  SeccompHandler seccomp_{
+      std::move(launch_.filter), tree_, tracer_, snapshotter_, agent_link_, sources_};
   EventRouter router_{{spec_, tree_, tracer_, snapshotter_, tail_, agent_link_,
                        std::bind_front(&ProgressWatch::QuietS, &progress_)},
                       {sources_, log_, *adapter_, link_, scanner_, progress_},
@@ -141,6 +142,7 @@ class WitnessLoop {
 
   std::vector<pollfd> requests_;
   size_t link_requests_ = 0;  // None while the link rests.
+  bool is_pause_prolonged_ = false;
   bool frozen_ = false;
   bool scanning_ = !launch_.traced;  // Some process is not traced.
   bool children_changed_ = false;

@@ -198,7 +198,9 @@ def test_it():
         time.sleep(0.1)
     time.sleep(1)
     [witness] = [
-        pid for pid in descendants(run.pid) if "\0witness" in Path(f"/proc/{pid}/cmdline").read_text()
+        pid
+        for pid in descendants(run.pid)
+        if "\0witness" in Path(f"/proc/{pid}/cmdline").read_text()
     ][:1]
     before = processor_seconds(witness)
     time.sleep(30)

@@ -5,13 +5,17 @@ PYTEST_DONT_REWRITE
 
 from __future__ import annotations
 
+from json import dumps
 from typing import Any
+from zlib import crc32
 
 import pytest
 
 from .guard import guarded
 from .link import Link
+from .reports import HookWrapper
 from .texts import identifier
+from .unfinished import Unfinished
 
 SCOPES = {"class": pytest.Class, "module": pytest.Module, "package": pytest.Package}
 
@@ -34,21 +38,27 @@ def key_of(fixture: Any, item: pytest.Item) -> str:
     needed = [fixture.argname]
     for name in needed:
         needed += sorted(set(getattr(definitions.get(name), "argnames", ())).difference(needed))
-    indices = getattr(getattr(item, "callspec", None), "indices", {})
-    parameters = [f"{name}={indices[name]}" for name in needed if name in indices]
-    # An index means one value throughout only where a fixture itself lists the values.
-    if parameters and any(marker.name == "parametrize" for marker in item.iter_markers()):
-        parameters.append(item.nodeid.partition("[")[0])
+    call = getattr(item, "callspec", None)
+    given = {name: call.params[name] for name in needed if call and name in call.params}
+    try:
+        parameters = [f"{name}={crc32(dumps(value).encode())}" for name, value in given.items()]
+    except (TypeError, ValueError):
+        parameters = [f"{name}={getattr(call, 'indices', {}).get(name)}" for name in given]
+        # An index means one value throughout only where a fixture itself lists the values.
+        if any(marker.name == "parametrize" for marker in item.iter_markers()):
+            parameters.append(item.nodeid.partition("[")[0])
     place = ",".join([fixture.baseid, holder, *parameters])
     return identifier(f"{fixture.argname}@{place}")
 
 
 @guarded
 class Fixtures:
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: Link, unfinished: Unfinished) -> None:
+        self._unfinished = unfinished
         self._link = link
         self._item: pytest.Item | None = None
         self._instances: dict[Any, str] = {}  # The latest of each definition.
+        self._living: set[Any] = set()
         self._turns = 0
         self._told: tuple[str, list[str]] = ("", [])
 
@@ -58,14 +68,25 @@ class Fixtures:
         if self._instances:
             self._tell("")
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_fixture_setup(self, fixturedef: Any) -> None:
-        if fixturedef.scope != "function" and self._item is not None:
-            self._turns += 1
-            self._instances[fixturedef] = f"{key_of(fixturedef, self._item)}#{self._turns}"
-            self._tell(self._instances[fixturedef])
-        elif self._told[0]:
-            self._tell("")
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> HookWrapper:
+        if fixturedef.scope == "function" or self._item is None:
+            if self._told[0]:
+                self._tell("")
+            yield
+            return
+        self._turns += 1
+        instance = self._instances[fixturedef] = f"{key_of(fixturedef, self._item)}#{self._turns}"
+        self._unfinished.assign(self._told[0])
+        self._tell(instance)
+        yield
+        self._unfinished.assign(instance)
+        self._living.add(fixturedef)
+
+    def pytest_fixture_post_finalizer(self, fixturedef: Any) -> None:
+        if fixturedef in self._living:
+            self._living.remove(fixturedef)
+            self._link.send({"fixtureEnded": self._instances[fixturedef]})
 
     def _tell(self, starting: str) -> None:
         used = shared_fixtures(self._item) if self._item else []

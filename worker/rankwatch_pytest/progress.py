@@ -29,6 +29,7 @@ from .reports import (
 )
 from .results import Result
 from .texts import head, identifier
+from .unfinished import Unfinished
 
 # Loading NCCL or CUDA takes longer than this, so the first test that uses either is followed by a
 # pause. Another process may begin to use them at any time.
@@ -47,10 +48,13 @@ class Progress:
         link: Link,
         nearest: Nearest,
         limits: Limits,
+        unfinished: Unfinished,
         coverage: Message | None,
     ) -> None:
         self._nearest = nearest
         self._limits = limits
+        self._unfinished = unfinished
+        self._pauses_after_tests = link.welcome.get("pausesAfterTests", False)
         self._coverage = coverage  # What WholeCoverage adds to the last message, if it runs.
         self._config = config
         self._link = link
@@ -119,6 +123,7 @@ class Progress:
         most = self._config.getoption("maxfail", 0) or 0
         end = {"maxFailures": min(most, LARGEST_INT32), "chosenByPlugin": self._chosen_by_plugin}
         self._link.send({"collected": end})
+        self._unfinished.forget()
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtestloop(self) -> HookWrapper:
@@ -201,4 +206,7 @@ class Progress:
         unreported = {"result": "SKIPPED", "skipReason": "pytest gave it no result"}
         result = self._results.pop(test).message if test in self._results else unreported
         self._origins.clear()
+        self._unfinished.tell()
         self._send_result({"finished": {"tests": [id_of(test)], **result}})
+        if self._pauses_after_tests:
+            self._link.send({"pause": True}, wait=True)

@@ -18,6 +18,7 @@ from .link import Link
 from .nccl_log import NcclLog
 from .nearest import Nearest
 from .progress import Progress
+from .unfinished import Unfinished
 
 
 class RunFolders:
@@ -46,10 +47,11 @@ def register_parts(config: pytest.Config, link: Link, witness_folder: str) -> No
             coverage = whole.verdict
     register(nearest := Nearest(link))
     register(limits := Limits(link))
-    register(progress := Progress(config, link, nearest, limits, coverage))
+    unfinished = Unfinished(link)
+    register(progress := Progress(config, link, nearest, limits, unfinished, coverage))
     config.add_cleanup(progress.end)
     register(LastWords(link))
-    register(Fixtures(link))
+    register(Fixtures(link, unfinished))
     if "selection" in link.welcome or "vetsTests" in link.welcome:
         from .selection import Selection
 

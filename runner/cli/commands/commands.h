@@ -54,6 +54,13 @@ struct DoctorOptions {
   bool json = false;
 };
 
+struct PolluterOptions {
+  std::filesystem::path run;
+  std::string test;
+  std::optional<int> jobs;
+  bool json = false;
+};
+
 struct CompareOptions {
   std::vector<std::filesystem::path> runs;  // Without `bases`, the first is the baseline.
   std::vector<std::filesystem::path> bases;
@@ -70,6 +77,7 @@ int ReportCommand(const std::filesystem::path& run);
 int CoreCommand(const std::filesystem::path& file, bool json);
 int DoctorCommand(const DoctorOptions& options);
 int CompareCommand(const CompareOptions& options);
+int PolluterCommand(const PolluterOptions& options);
 int WaiversCommand(const std::vector<std::filesystem::path>& runs, bool json);
 
 // Runs one of the commands that rankwatch starts itself, if `words` name one.

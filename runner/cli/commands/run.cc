@@ -42,11 +42,6 @@ int ShowDryRun(const pb::Plan& plan, AgentLoop& agent_loop, AgentTable& agent_ta
   return 0;
 }
 
-std::string OriginOf(int agent, const pb::Notice& notice) {
-  if (notice.gang() == 0) return fmt::format("agent {}", agent);
-  return fmt::format("gang {}, worker {}", notice.gang(), notice.worker());
-}
-
 // The input may be a pipe that never ends. Nothing is made yet that a signal would leave undone.
 pb::Plan PlanInterruptibly(const RunOptions& options, const AgentLoop& agent_loop,
                            Redactor& redactor) {
@@ -77,10 +72,7 @@ int Coordinate(const RunOptions& options, Nanos started, AgentLoop& agent_loop,
   RunGuard guard;
   Redactor redactor = LocalRedactor();
   const pb::Plan plan = PlanInterruptibly(options, agent_loop, redactor);
-  const SendOrder send = [&](int agent, pb::Order order) {
-    if (order.has_start()) redactor.Reveal(*order.mutable_start());
-    agent_loop.Send(agent, order);
-  };
+  const SendOrder send = SenderFor(agent_loop, redactor);
   if (options.dry_run)
     return ShowDryRun(plan, agent_loop, agent_table.emplace(agent_loop.Size(), send, 0), redactor,
                       send, options.json);
@@ -94,19 +86,12 @@ int Coordinate(const RunOptions& options, Nanos started, AgentLoop& agent_loop,
   try {
     Coordinator coordinator(plan, {started, options.deadline_s, options.stream}, writer,
                             *agent_table, redactor, send);
-    while (!coordinator.ExitStatus()) {
-      agent_loop.Step([&](int agent, const pb::Notice& notice) {
-        if (notice.has_log()) log.Add(OriginOf(agent, notice), notice.log());
-        if (agent_table->IsLost(agent)) return;
-        agent_table->Hear(agent, notice);
-        redactor.Pass(notice, std::bind_front(&Coordinator::Hear, &coordinator));
-      });
+    const int status = CoordinateToEnd(coordinator, agent_loop, *agent_table, redactor, log, [&] {
       if (!writer.Verdicts().Interrupted()) guard.Check();
-      coordinator.Tick();
-    }
+    });
     if (!writer.Verdicts().Interrupted() && AwaitReader(output, agent_loop, *agent_table))
       FlushStandardOutput();
-    return *coordinator.ExitStatus();
+    return status;
   } catch (const std::exception& error) {
     spdlog::warn("the run is abandoned: {}", error.what());
     pb::Event abandonment = AbandonmentFor(error.what());

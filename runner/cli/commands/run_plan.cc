@@ -37,27 +37,6 @@ bool HasOptionsForEntries(const PlanOptions& keys) {
          !keys.waiver_files.empty();
 }
 
-// A stored plan has marks in the place of its secrets. The environment has their values again, or
-// the suite file does.
-void RecoverSecrets(const pb::Plan& stored, Redactor& redactor) {
-  std::string trouble;
-  std::error_code error;
-  try {
-    if (redactor.Missing(stored) && std::filesystem::is_regular_file(stored.suite_file(), error))
-      redactor.Learn(PlanSuite(stored.suite_file(), {}));
-  } catch (const InputError& refusal) {
-    trouble = fmt::format(" ({})", refusal.what());
-  }
-  redactor.Learn(stored);
-  redactor.LearnExported(stored);
-  if (const std::optional<std::string> name = redactor.Missing(stored)) {
-    throw InputError(
-        fmt::format("the run's secret {} was not stored{}: export it, or give the suite file or "
-                    "the command again",
-                    *name, trouble));
-  }
-}
-
 // The entries of the run that --rerun-failed names, with this run's options.
 pb::Plan StoredPlan(const RunOptions& options, const Verdict& earlier, Redactor& redactor) {
   const bool lost = !HasWholePlan(earlier.Run());
@@ -200,9 +179,9 @@ pb::Plan PlanToResume(const RunOptions& options, const std::filesystem::path& ru
   const PlanOptions& keys = options.plan;
   const bool any_option = keys.timeout_s || keys.startup_timeout_s || keys.stall_timeout_s ||
                           HasOptionsForEntries(keys) || keys.jobs || keys.retries || keys.isolate ||
-                          !options.entries.empty() || !options.filters.empty() ||
-                          !options.plan.platforms.empty() || !options.labels.empty() ||
-                          options.rerun_failed || options.run_waived ||
+                          keys.clean_leftovers || !options.entries.empty() ||
+                          !options.filters.empty() || !options.plan.platforms.empty() ||
+                          !options.labels.empty() || options.rerun_failed || options.run_waived ||
                           options.strict_requirements || options.fail_fast || options.debug ||
                           options.cuda_dumps || options.shard || options.durations ||
                           options.core_budget_bytes > 0 || options.witness != pb::Tier::automatic;
@@ -221,6 +200,25 @@ pb::Plan PlanToResume(const RunOptions& options, const std::filesystem::path& ru
 pb::Plan PlanOfRun(const RunOptions& options, Redactor& redactor) {
   return options.resume ? PlanToResume(options, *options.resume, redactor)
                         : NewPlan(options, redactor);
+}
+
+void RecoverSecrets(const pb::Plan& stored, Redactor& redactor) {
+  std::string trouble;
+  std::error_code error;
+  try {
+    if (redactor.Missing(stored) && std::filesystem::is_regular_file(stored.suite_file(), error))
+      redactor.Learn(PlanSuite(stored.suite_file(), {}));
+  } catch (const InputError& refusal) {
+    trouble = fmt::format(" ({})", refusal.what());
+  }
+  redactor.Learn(stored);
+  redactor.LearnExported(stored);
+  if (const std::optional<std::string> name = redactor.Missing(stored)) {
+    throw InputError(
+        fmt::format("the run's secret {} was not stored{}: export it, or give the suite file or "
+                    "the command again",
+                    *name, trouble));
+  }
 }
 
 }  // namespace rankwatch

@@ -10,4 +10,8 @@ namespace rankwatch {
 // secrets, which `redactor` then knows. Throws InputError.
 pb::Plan PlanOfRun(const RunOptions& options, Redactor& redactor);
 
+// A stored plan has marks in the place of its secrets. The environment has their values again, or
+// the suite file does.
+void RecoverSecrets(const pb::Plan& stored, Redactor& redactor);
+
 }  // namespace rankwatch

@@ -34,6 +34,7 @@ class Grammar {
     if (subcommand == "report") DefineReport();
     if (subcommand == "compare") DefineCompare();
     if (subcommand == "waivers") DefineWaivers();
+    if (subcommand == "polluter") DefinePolluter();
     if (subcommand == "doctor") DefineDoctor();
     if (subcommand == "core") DefineCore();
   }
@@ -97,6 +98,8 @@ class Grammar {
                                  "How ranks find each other: not at all, as under torchrun (the "
                                  "default for several), or as under mpirun");
     app_.add_flag("--isolate", run_.plan.isolate, "Give each test a worker of its own");
+    app_.add_flag("--clean-leftovers", run_.plan.clean_leftovers,
+                  "End the processes and remove the shared memory that a test leaves");
     AddParsed(app_, "--deadline", "TIME", run_.deadline_s, ParseTimeLimit,
               "End the whole run by then, with stack traces and reports");
     app_.add_flag("--stream", run_.stream, "Show the tests' output as it comes");
@@ -177,6 +180,18 @@ class Grammar {
     act_ = [this] { return WaiversCommand(runs_, json_); };
   }
 
+  void DefinePolluter() {
+    AddText(app_, "RUN", "", polluter_.run, "A run folder")->required();
+    AddText(app_, "TEST", "", polluter_.test,
+            "A test that was red there: its id, or a unique part of it")
+        ->required();
+    BeginGroup(app_, "Options");
+    AddCount(app_, "--jobs", polluter_.jobs, "Trials at once (default: as many as fit, up to 8)",
+             kMostJobs);
+    app_.add_flag("--json", polluter_.json, "Print JSON");
+    act_ = [this] { return PolluterCommand(polluter_); };
+  }
+
   void DefineDoctor() {
     BeginGroup(app_, "Options");
     CLI::Option* nccl = AddText(app_, "--nccl", "PATH", doctor_.nccl, "Probe this libnccl.so");
@@ -203,6 +218,7 @@ class Grammar {
   bool until_failure_ = false;
   CompareOptions compare_;
   DoctorOptions doctor_;
+  PolluterOptions polluter_;
   std::filesystem::path path_;
   std::vector<std::filesystem::path> runs_;
   std::string test_;

@@ -18,7 +18,7 @@ struct HelpPage {
   std::string_view examples;
 };
 
-constexpr std::array<HelpPage, 9> kHelpPages = {{
+constexpr std::array<HelpPage, 10> kHelpPages = {{
     {"run", "Run a suite file or a command, test by test", R"(
   rankwatch run [OPTION...] SUITE
   rankwatch run [OPTION...] -- COMMAND...)",
@@ -52,6 +52,15 @@ crash or failure came. Exits as run does.)",
      R"(
   rankwatch stress --count 20 --jobs 4 -- ./all_reduce_test
   rankwatch stress suite.yaml --filter beam --duration 1h --until-failure)"},
+    {"polluter", "Find the earlier test that breaks a later one", R"(
+  rankwatch polluter [OPTION...] RUN TEST)",
+     R"(
+Runs TEST behind parts of the tests that came before it in RUN, until it has the
+fewest that make it red. Exits 0 if it finds them, and 1 if TEST fails alone or
+too seldom to tell.)",
+     R"(
+  rankwatch polluter results test_beam_search
+  rankwatch polluter results test_beam_search --jobs 8 --json)"},
     {"show", "Explain a run, or one of its tests", R"(
   rankwatch show RUN [TEST])",
      R"(

@@ -52,6 +52,7 @@ pb::WorkerSpec Job::GangSpec() const {
   spec.set_cuda_dumps(plan_.cuda_dumps());
   spec.set_core_budget_bytes(plan_.core_budget_bytes());
   spec.set_in_step(plan_.fail_fast());  // So that no test starts after a red one.
+  if (entry_.in_order()) *spec.mutable_selection()->mutable_order() = entry_.only();
   const int shards = std::max(1, entry_.shard().count());
   if (shards * entry_.jobs() > 1) {
     spec.mutable_selection()->mutable_part()->set_count(shards * entry_.jobs());

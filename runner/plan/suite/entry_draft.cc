@@ -36,6 +36,7 @@ void ApplyOptions(const PlanOptions& options, pb::Entry& entry) {
   entry.set_jobs(has_one_test ? 1 : options.jobs.value_or(std::max(entry.jobs(), 1)));
   entry.set_retries(options.retries.value_or(entry.retries()));
   entry.set_isolate(options.isolate || entry.isolate());
+  entry.set_clean_leftovers(options.clean_leftovers || entry.clean_leftovers());
 
   const bool follows = entry.startup_timeout_s() == DefaultStartupTimeout(entry.timeout_s());
   entry.set_timeout_s(options.timeout_s.value_or(entry.timeout_s()));
@@ -56,6 +57,7 @@ pb::Entry CompleteEntry(EntryDraft draft, const PlanOptions& options, ProgramSea
   const auto default_wireup = entry.ranks() > 1 ? pb::Wireup::env : pb::Wireup::none;
   entry.set_wireup(options.wireup.value_or(draft.wireup.value_or(default_wireup)));
 
+  entry.set_startup_timeout_s(DefaultStartupTimeout(entry.timeout_s()));
   ApplyOptions(options, entry);
   if (draft.startup_timeout_s && !options.startup_timeout_s)
     entry.set_startup_timeout_s(*draft.startup_timeout_s);

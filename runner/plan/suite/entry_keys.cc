@@ -41,13 +41,13 @@ typename Enum::Value ReadChoice(const YamlValue& field) {
                            Suggestion(field.Text(), names)));
 }
 
-void ReadIsolate(const YamlValue& field, EntryDraft& draft) {
+bool ReadBoolean(const YamlValue& field, const std::string& key) {
   static const RE2 kBoolean("(?i)(true|yes|on)|false|no|off");
   std::string yes;
   if (!RE2::FullMatch(field.Text(), kBoolean, &yes)) {
-    field.Refuse("isolate must be true or false, not " + Quoted(field.Text()));
+    field.Refuse(key + " must be true or false, not " + Quoted(field.Text()));
   }
-  draft.entry.set_isolate(!yes.empty());
+  return !yes.empty();
 }
 
 void ReadGpus(const YamlValue& field, EntryDraft& draft) {
@@ -110,7 +110,8 @@ constexpr auto kKeys = std::to_array<Key>({
     {"overrides", ReadOverrides},
     {"requires", [](auto& field, auto& draft) { *draft.entry.mutable_requirements() = ReadRequirements(field); }},
     {"retries", [](auto& field, auto& draft) { draft.entry.set_retries(ReadCount(field, kMostEntryRetries, 0)); }},
-    {"isolate", ReadIsolate},
+    {"isolate", [](auto& field, auto& draft) { draft.entry.set_isolate(ReadBoolean(field, "isolate")); }},
+    {"clean_leftovers", [](auto& field, auto& draft) { draft.entry.set_clean_leftovers(ReadBoolean(field, "clean_leftovers")); }},
     {"jobs", [](auto& field, auto& draft) { draft.entry.set_jobs(ReadCount(field, kMostJobs)); }},
     {"keep_env", [](auto& field, auto& draft) { Assign(draft.entry.mutable_keep_env(), VariableGlobsOf(field)); }},
     {"drop_env", [](auto& field, auto& draft) { Assign(draft.entry.mutable_drop_env(), VariableGlobsOf(field)); }},

@@ -20,6 +20,7 @@ struct PlanOptions {
   std::vector<std::filesystem::path> log_pattern_files;
   std::optional<int> retries;
   bool isolate = false;
+  bool clean_leftovers = false;
   std::vector<std::filesystem::path> waiver_files;
   std::vector<std::string> platforms;
 };

@@ -24,6 +24,7 @@ constexpr size_t kBriefOtherTests = 3;
 std::string CauseText(const pb::Finding& finding) {
   std::string text = pb::Cause::Value_Name(finding.cause());
   if (!finding.signal().empty()) text += fmt::format(" ({})", finding.signal());
+  if (finding.deadlock()) text += " (a deadlock)";
   if (finding.progress() == "working") text += " (slow, not stuck)";
   const std::string_view phase = PhasePhrase(finding.phase());
   return phase.empty() ? text : fmt::format("{}, {}", text, phase);

@@ -101,6 +101,8 @@ void AddTest(Block& block, const pb::TestResult& test, Detail detail) {
   block.Row("follows", test.follows());
   AddSection(block, EvidenceSectionOfTest(test), detail);
   AddSection(block, StacksSectionOfTest(test), detail);
+  AddSection(block, LeftoversSectionOfTest(test), detail);
+  block.Command("reproduce", test.reproduce());
   AddWaiverRows(block, test);
   block.Row("tries", full ? TriesText(test) : FirstLines(TriesText(test), kTryLines));
   AddSection(block, NcclSectionOfTest(test), detail);

@@ -15,6 +15,7 @@
 #include "runner/report/html/processes.h"
 #include "runner/report/html/wording.h"
 #include "runner/report/sections/section_list.h"
+#include "runner/report/sections/wait_sections.h"
 #include "runner/report/text/printable.h"
 #include "runner/report/text/wording.h"
 #include "runner/stack/frames.h"
@@ -115,6 +116,20 @@ void AddCardFacts(Element facts, const pb::Report& report, const pb::Finding& fi
   if (!last_words.empty()) facts.Term("Last output").Add("pre", "", last_words);
 }
 
+void AddWaitChain(Element card, const pb::Finding& finding) {
+  if (!HasTellingChain(finding)) return;
+  const Element chain = card.Add("ol", "chain").Set("aria-label", "Who waits for whom");
+  for (int left = finding.wait_chain_size(); const pb::WaitLink& link : finding.wait_chain()) {
+    const Element item = chain.Add("li");
+    const Element box = item.Add("div", link.blamed() ? "group blamed" : "group");
+    box.Word("strong", "", link.who());
+    if (!link.place().empty()) box.Word("code", "", link.place());
+    if (!link.waits_on().empty()) box.Word("small", "quiet", "on " + link.waits_on());
+    if (--left > 0) item.Word("span", link.certain() ? "arrow" : "arrow guess", WaitVerb(link));
+  }
+  if (finding.deadlock()) chain.Add("li").Word("span", "tag", "deadlock");
+}
+
 void AddLinesToCopy(Element parent, const pb::Finding& finding) {
   const Element lines = parent.Add("dl", "facts actions");
   if (!finding.reproduce().empty())
@@ -133,6 +148,7 @@ void AddCard(Element parent, const pb::Report& report, const pb::Timeline& timel
                            .Set("id", FindingAnchor(position));
   AddCardHeader(card, finding, position, heading);
   AddSummarySentence(card, finding);
+  AddWaitChain(card, finding);
   const bool place_is_shown = AddWaitingGroups(card, finding);
   const Element columns = card.Add("div", "columns");
   const Element facts = columns.Add("dl", "facts");

@@ -71,6 +71,9 @@ std::vector<int> TestPassages(const pb::TestResult& test, TextPool& pool) {
     add("Failed on", RanksPhrase({test.failed_ranks().begin(), test.failed_ranks().end()}));
   if (!test.evidence().empty()) add("Evidence", Joined(EvidenceSectionOfTest(test).rows, "\n"));
   if (!test.stacks().empty()) add("Stack traces", Joined(StacksSectionOfTest(test).rows, "\n"));
+  if (!test.left_behind().empty())
+    add("Left behind", Joined(LeftoversSectionOfTest(test).rows, "\n"));
+  add("Reproduce", test.reproduce());
   add("Details", test.details());
   add("Output", test.output());
   for (int number = FirstAttemptNumber(test); const pb::Attempt& attempt : test.attempts()) {

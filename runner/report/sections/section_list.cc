@@ -7,13 +7,14 @@
 #include "runner/report/sections/kv_sections.h"
 #include "runner/report/sections/nccl_sections.h"
 #include "runner/report/sections/test_sections.h"
+#include "runner/report/sections/wait_sections.h"
 
 namespace rankwatch {
 
 std::vector<Section> SectionsOf(const pb::Finding& finding, Detail detail) {
   constexpr std::array kSections = {
-      NcclSection,     LibrariesSection,   GpuMemorySection, KvAllocationsSection, KvTotalsSection,
-      KvEventsSection, CollectivesSection, MarksSection,     FollowersSection,
+      WaitChainSection, NcclSection,     LibrariesSection,   GpuMemorySection, KvAllocationsSection,
+      KvTotalsSection,  KvEventsSection, CollectivesSection, MarksSection,     FollowersSection,
   };
   std::vector<Section> sections;
   sections.reserve(kSections.size());

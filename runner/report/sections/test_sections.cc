@@ -1,9 +1,30 @@
 #include "runner/report/sections/test_sections.h"
 
+#include <fmt/format.h>
+
 #include "runner/report/text/stack_text.h"
 #include "runner/stack/frames.h"
+#include "runner/text/phrases.h"
 
 namespace rankwatch {
+namespace {
+
+std::string LeftoverPhrase(const pb::Leftover& left) {
+  switch (left.kind()) {
+    case pb::Leftover::process:
+      return fmt::format("pid {} ({})", left.pid(), left.name());
+    case pb::Leftover::port:
+      return fmt::format("a listener on {} in pid {}", left.name(), left.pid());
+    case pb::Leftover::gpu_memory:
+      return fmt::format("{} of GPU memory in pid {}", BytesPhrase(left.bytes()), left.pid());
+    case pb::Leftover::thread:
+      return "the thread " + left.name();
+    default:
+      return fmt::format("{} ({})", left.name(), BytesPhrase(left.bytes()));
+  }
+}
+
+}  // namespace
 
 Section FollowersSection(const pb::Finding& finding, Detail /*detail*/) {
   Section section{.label = "followers",
@@ -34,6 +55,16 @@ Section StacksSectionOfTest(const pb::TestResult& test) {
                    {python.begin(), python.end()});
     if (stacks.ends_with('\n')) stacks.pop_back();
     if (!stacks.empty()) section.rows.push_back(std::move(stacks));
+  }
+  return section;
+}
+
+Section LeftoversSectionOfTest(const pb::TestResult& test) {
+  Section section{.label = "left", .brief_rows = 4};
+  for (const pb::Leftover& left : test.left_behind()) {
+    section.rows.push_back(LeftoverPhrase(left) +
+                           (left.fixture().empty() ? "" : ", from the fixture " + left.fixture()) +
+                           (left.cleaned() ? " (cleaned up)" : ""));
   }
   return section;
 }

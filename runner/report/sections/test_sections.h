@@ -10,5 +10,6 @@ Section FollowersSection(const pb::Finding& finding, Detail detail);
 // A test's own evidence, and its stack traces.
 Section EvidenceSectionOfTest(const pb::TestResult& test);
 Section StacksSectionOfTest(const pb::TestResult& test);
+Section LeftoversSectionOfTest(const pb::TestResult& test);
 
 }  // namespace rankwatch

@@ -55,6 +55,35 @@ Incident IncidentOfException(const Raised& raised) {
   return incident;
 }
 
+// Whether it only tells that a peer has gone or is silent.
+bool IsAboutPeer(const Incident& incident) {
+  static const LazyRE2 kWords = {
+      R"(Connection (closed|reset) by peer|Timed out waiting \d+ms for|^(Connection(Refused|Reset)|BrokenPipe|EOF)Error)"};
+  return incident.traceback &&
+         RE2::PartialMatch(ExceptionText(FirstException(*incident.traceback)), *kWords);
+}
+
+// Puts such exceptions behind the first other trouble of their test, and drops them if it has none.
+void DemoteThoseAboutPeers(const std::vector<Incident>& deaths, std::vector<Incident>& exceptions) {
+  std::map<std::string, std::int64_t> first;
+  const auto test_of = [](const Incident& one) {
+    return one.Tests().empty() ? "" : one.Tests()[0];
+  };
+  const auto note = [&](const Incident& one) {
+    if (one.IsHang() || IsAboutPeer(one)) return;
+    std::int64_t& time = first.emplace(test_of(one), one.time).first->second;
+    time = std::min(time, one.time);
+  };
+  std::ranges::for_each(deaths, note);
+  std::ranges::for_each(exceptions, note);
+  std::erase_if(exceptions, [&](const Incident& one) {
+    return IsAboutPeer(one) && !first.contains(test_of(one));
+  });
+  for (Incident& one : exceptions) {
+    if (IsAboutPeer(one)) one.time = std::max(one.time, first.at(test_of(one)) + 1);
+  }
+}
+
 // Holds each exception against what became of its test.
 class LinkSearch {
  public:
@@ -137,6 +166,20 @@ class LinkSearch {
     return !victims.empty() && !IsReplaced(raised, victims[0]->time_ns());
   }
 
+  // Whether the test has seen its status, and has then run something else that failed.
+  bool HasLaterFailedChild(const Raised& raised, std::int64_t time) const {
+    if (!raised.end || !TopSequel(raised, time).awaited()) return false;
+    const auto first =
+        std::ranges::upper_bound(ends_.All(), raised.end->time_ns(), {}, &pb::Event::time_ns);
+    const auto last =
+        std::ranges::upper_bound(first, ends_.All().end(), time, {}, &pb::Event::time_ns);
+    return std::any_of(first, last, [&](const pb::Event* end) {
+      const pb::Process& process = end->ending().process();
+      return end->worker() == raised.worker && process.started_by_test() &&
+             process.started_ns() > raised.end->time_ns() && FailedByItself(end->ending());
+    });
+  }
+
   bool ExplainsFailure(const Raised& raised, Fatality fatality, const pb::Event& event) const {
     const pb::TestFailed& failure = event.test_failed();
     if (IsReplaced(raised, event.time_ns())) return false;
@@ -154,7 +197,8 @@ class LinkSearch {
                                   ? failure.message()
                                   : ExceptionText(*own->second->traceback->chain().rbegin());
     const Complaint complaint = own == own_.end() ? ComplaintOf(failure) : ComplaintIn(words);
-    if (raised.traceback->quoted() || complaint.of_exit || Quotes(words, raised)) return true;
+    if (raised.traceback->quoted() || Quotes(words, raised)) return true;
+    if (complaint.of_exit && !HasLaterFailedChild(raised, event.time_ns())) return true;
     // The test has seen its status, and fails over something else. No test expects the end of an
     // engine that it shares.
     if (TopSequel(raised, event.time_ns()).awaited() && raised.process.fixture_pid() == 0)
@@ -183,9 +227,10 @@ class LinkSearch {
       return true;
     if (IsReplaced(raised, hang.time) || ProgressOf(gang_, snapshot, hang) == "working")
       return false;
-    if (!TopSequel(raised, hang.time).reaped()) return true;
+    const pb::Sequel sequel = TopSequel(raised, hang.time);
+    if (!sequel.reaped()) return true;
     const std::optional<ThreadView> waiter = snapshot.TestThread(hang.worker, hang.process.pid());
-    return waiter && WaitsForNobody(*waiter);
+    return waiter && WaitsForNobody(*waiter, sequel.awaited());
   }
 
   bool IsStillRepeating(const Raised& raised, const Incident& hang) const {
@@ -209,15 +254,17 @@ class LinkSearch {
            std::ranges::any_of(snapshot.RankedProcesses(), communicates);
   }
 
-  // For input that no living process is known to owe.
-  static bool WaitsForNobody(const ThreadView& waiter) {
+  // For something that no living process is known to owe. A test that `has_awaited` the end knows
+  // of it, and only a queue or a pipe of that child would tie its hang to that.
+  static bool WaitsForNobody(const ThreadView& waiter, bool has_awaited) {
     const pb::Wait& wait = waiter.thread->wait();
     const Stack& python = waiter.summary->stacks.python_stack();
-    const bool for_input = wait.kind() == pb::Wait::PIPE_READ || wait.kind() == pb::Wait::POLL ||
-                           wait.kind() == pb::Wait::SOCKET ||
-                           (wait.kind() == pb::Wait::LOCK && !python.empty() &&
-                            python[0].file().find("/multiprocessing/") != std::string::npos);
-    return for_input && wait.peers().empty();
+    const bool on_queue =
+        !python.empty() && python[0].file().find("/multiprocessing/") != std::string::npos;
+    const bool for_input =
+        wait.polls() || wait.kind() == pb::Wait::POLL || wait.kind() == pb::Wait::SOCKET;
+    return (on_queue || wait.kind() == pb::Wait::PIPE_READ || (for_input && !has_awaited)) &&
+           wait.peers().empty();
   }
 
   const GangRecord& gang_;
@@ -247,6 +294,7 @@ std::vector<Incident> ExceptionsIn(const GangRecord& gang, const Evidence::Event
     Incident incident = IncidentOfException(all[index]);
     if (!InnerTestIsUnmoved(gang, incident)) exceptions.push_back(std::move(incident));
   }
+  DemoteThoseAboutPeers(incidents, exceptions);
   return exceptions;
 }
 

@@ -56,10 +56,21 @@ bool HasOtherDeath(const Raised& raised, const ProcessEnds& ends) {
       });
 }
 
+// For one that was caught by clauses that do not end the process themselves.
+bool MayHaveEnded(const Raised& raised, bool any_failed) {
+  const pb::Traceback& traceback = *raised.traceback;
+  if (!traceback.has_handler()) return any_failed || traceback.prefixed();
+  // Programs try optional imports, and go on.
+  const bool is_of_import =
+      raised.First().type() == "ImportError" || raised.First().type() == "ModuleNotFoundError";
+  return traceback.handler().ends_work() || (traceback.prefixed() && !is_of_import);
+}
+
 Fatality ByItsOwnEnd(const Raised& raised, bool is_last, const ProcessEnds& ends) {
   const pb::Traceback& traceback = *raised.traceback;
   const bool succeeded =
       raised.end && raised.end->ending().has_exit_code() && raised.end->ending().exit_code() == 0;
+  if (traceback.aside()) return Fatality::kSurvived;
   if (traceback.quoted() || (IsUncaught(traceback) && !succeeded)) return Fatality::kSure;
   if (traceback.below_error() || !is_last) return Fatality::kSurvived;
   if (raised.in_handler) return Fatality::kSure;
@@ -73,9 +84,9 @@ Fatality ByItsOwnEnd(const Raised& raised, bool is_last, const ProcessEnds& ends
       (raised.end || any_failed))
     return Fatality::kSure;
   // One that was killed outside its handler had gone on.
-  const bool is_likely =
-      raised.end && after_s < kPromptEndS && (any_failed || traceback.prefixed()) &&
-      raised.end->ending().process().threads().empty() && !HasOtherDeath(raised, ends);
+  const bool is_likely = raised.end && after_s < kPromptEndS && MayHaveEnded(raised, any_failed) &&
+                         raised.end->ending().process().threads().empty() &&
+                         !HasOtherDeath(raised, ends);
   return is_likely ? Fatality::kLikely : Fatality::kSurvived;
 }
 

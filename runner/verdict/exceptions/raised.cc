@@ -17,7 +17,7 @@ namespace {
 class WriterSearch {
  public:
   WriterSearch(const GangRecord& gang, const Evidence::Events& events, const ProcessEnds& ends)
-      : ends_(ends), summaries_(gang) {
+      : gang_(gang), ends_(ends), summaries_(gang) {
     for (const pb::Event& event : events) {
       for (const pb::Process& process : event.look().processes())
         sightings_.emplace(std::pair(event.worker(), process.pid()), &process);
@@ -62,8 +62,9 @@ class WriterSearch {
       if (WasInHandler(raised, writer)) return &writer;
     }
     if (const pb::Process* ended = FirstToEnd(raised)) return ended;
-    const bool is_alone =
-        std::ranges::count_if(writers, IsDescendant) == 1 && !IsUncaught(*raised.traceback);
+    const bool is_alone = std::ranges::count_if(writers, IsDescendant) == 1 &&
+                          (!IsUncaught(*raised.traceback) ||
+                           gang_.Worker(raised.worker).start.tier() == pb::Tier::passive);
     return is_alone ? &*std::ranges::find_if(writers, IsDescendant) : nullptr;
   }
 
@@ -98,12 +99,16 @@ class WriterSearch {
           ends_.SequelOf(raised.worker, process.pid(), raised.time).replaced() ||
           !InSameTest(process.whereabouts(), raised.process.whereabouts()))
         continue;
-      if (process.has_rank() && process.rank() == raised.traceback->rank()) return &process;
-      if (!best && !process.has_rank()) best = &process;
+      if (process.has_rank() && raised.traceback->has_rank() &&
+          process.rank() == raised.traceback->rank())
+        return &process;
+      // A test quotes the child that it has just run.
+      if ((!best || !raised.traceback->has_rank()) && !process.has_rank()) best = &process;
     }
     return best;
   }
 
+  const GangRecord& gang_;
   const ProcessEnds& ends_;
   StackSummaries summaries_;
   std::multimap<std::pair<int, int>, const pb::Process*> sightings_;  // By worker and pid.
@@ -142,7 +147,8 @@ std::vector<Raised> RaisedIn(const GangRecord& gang, const Evidence::Events& eve
     if (raised.traceback->quoted() && logged != last_like.end() &&
         InSameTest(known[logged->second].process.whereabouts(), raised.process.whereabouts())) {
       pb::Process& writer = known[logged->second].process;
-      if (!writer.has_rank()) writer.set_rank(raised.traceback->rank());
+      if (!writer.has_rank() && raised.traceback->has_rank())
+        writer.set_rank(raised.traceback->rank());
     } else if (search.Complete(raised)) {
       PlaceInTest(gang, raised.worker, raised.time, raised.process);
       if (!raised.traceback->quoted()) last_like[{raised.worker, raised.Headline()}] = known.size();

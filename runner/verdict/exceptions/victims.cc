@@ -1,14 +1,40 @@
 #include "runner/verdict/exceptions/victims.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <set>
 
+#include "proto/fixtures.h"
 #include "runner/verdict/exceptions/complaint.h"
+#include "runner/verdict/hangs/hang_snapshot.h"
 
 namespace rankwatch {
+namespace {
+
+// Whether the failing code names the fixture, other than among the test's parameters.
+bool Uses(const pb::TestFailed& failure, const std::string& fixture) {
+  const RE2 use(R"((?m)^(>| {8}).*\b)" + RE2::QuoteMeta(FixtureName(fixture)) + R"(\b)");
+  return RE2::PartialMatch(failure.details(), use);
+}
+
+// Whether the test waits for a lock that only its own process can release.
+bool HangsByItself(const GangRecord& gang, const pb::Event& trouble, int pid) {
+  const TestRecord* test = gang.Test(WhereaboutsOfTrouble(trouble).tests(0));
+  const HangSnapshot snapshot(gang, trouble.time_ns(), test ? test->started : 0);
+  const std::optional<ThreadView> waiter = snapshot.TestThread(trouble.worker(), pid);
+  if (!waiter || waiter->thread->wait().kind() != pb::Wait::LOCK) return false;
+  const Stack& python = waiter->summary->stacks.python_stack();
+  return !python.empty() && !IsWaitingLibrary(python[0]) &&
+         std::ranges::count_if(waiter->owner->summaries, [](const StackSummary* one) {
+           return !one->stacks.python_stack().empty();
+         }) == 1;
+}
+
+}  // namespace
 
 Victims::Victims(const GangRecord& gang, const Evidence::Events& events, const ProcessEnds& ends)
-    : ends_(ends) {
+    : gang_(gang), ends_(ends) {
   for (const pb::Event& event : events) {
     if (event.time_ns() >= gang.cut_at.value_or(INT64_MAX)) continue;
     for (const std::string& fixture : event.test_failed().fixtures())
@@ -40,8 +66,12 @@ std::vector<const pb::Event*> Victims::Of(int worker, const pb::Process& process
     const bool is_gone = top && top->time_ns() <= trouble->time_ns();
     const bool is_hang =
         trouble->has_time_limit_passed() || trouble->test_failed().passed_limit_s() > 0;
-    const bool is_plain = was_red && (is_gone || (in_setup && where.phase() == pb::Phase::setup));
-    if (is_plain || (is_hang ? was_red || is_gone : ComplaintOf(trouble->test_failed()).Any()))
+    const pb::TestFailed& failure = trouble->test_failed();
+    const bool is_plain = was_red && (where.phase() == pb::Phase::setup
+                                          ? in_setup || is_gone
+                                          : is_gone && Uses(failure, process.fixture()));
+    if (is_hang ? (was_red || is_gone) && !HangsByItself(gang_, *trouble, pid)
+                : is_plain || ComplaintOf(failure).Any())
       victims.push_back(trouble);
   }
   return victims;

@@ -20,6 +20,7 @@ class Victims {
                                    bool was_red) const;
 
  private:
+  const GangRecord& gang_;
   const ProcessEnds& ends_;
   std::map<std::string, std::vector<const pb::Event*>> troubles_;  // By fixture.
 };

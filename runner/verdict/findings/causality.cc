@@ -55,8 +55,8 @@ bool Follows(const GangRecord& gang, const Incident& later, const Incident& root
   const bool same_test = InSameTest(root.process.whereabouts(), later.process.whereabouts());
   if (!takes_gang_down && !same_test && !IsSameEngine(gang, later, root)) return false;
   // Ranks run the same code, and so meet the same bug.
-  if (!later.IsHang() && SignatureOf(later) == SignatureOf(root) && root.ending &&
-      root.ending->traced())
+  if (!later.IsHang() && SignatureOf(later) == SignatureOf(root) &&
+      (root.traceback || (root.ending && root.ending->traced())))
     return true;
   const bool was_there = later.worker != root.worker || later.process.started_ns() <= root.time;
   // Ranks wait long for each other. A program that outlives a mere descendant by a minute has got

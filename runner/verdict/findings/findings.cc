@@ -17,14 +17,17 @@
 #include "runner/verdict/findings/reproduce.h"
 #include "runner/verdict/gpu/gpu_evidence.h"
 #include "runner/verdict/gpu/nccl_evidence.h"
+#include "runner/verdict/hangs/circumstances.h"
 #include "runner/verdict/incidents/signature.h"
+#include "runner/verdict/leftovers/leftovers.h"
 
 namespace rankwatch {
 namespace {
 
 // Each adds what one source knows of a root cause to its finding. Their lines come in this order.
 constexpr std::array kEvidence = {
-    AddKvAllocations, AddGpuFault, AddNcclEvidence, AddGpuMemory, AddAbsences, AddTraces,
+    AddKvAllocations, AddGpuFault, AddNcclEvidence, AddGpuMemory,
+    AddAbsences,      AddTraces,   AddDeletedFile,  AddEarlierTest,
 };
 
 template <typename T>
@@ -102,6 +105,8 @@ Judgement JudgeChain(const GangRecord& gang, const Chain& chain, Harm harm) {
 
   Assign(finding.mutable_consequences(), ConsequencesOf(gang, chain));
   Assign(finding.mutable_stacks(), root.stacks);
+  Assign(finding.mutable_wait_chain(), root.wait_chain);
+  finding.set_deadlock(root.deadlock);
   finding.set_signature(SignatureOf(root));
   for (const auto add : kEvidence) add(gang, root, finding);
   if (root.ending) finding.set_memory_limit_bytes(root.ending->oom().limit_bytes());
@@ -171,7 +176,8 @@ std::vector<Judgement> JudgeChains(const pb::RunStarted& run, const pb::Entry& e
   for (const auto& [worker, leak] : leaks) JudgeLeaks(gang, *leak, chains, judgements);
   for (Judgement& judgement : judgements) {
     judgement.finding.set_time_ns(judgement.time);
-    judgement.finding.set_reproduce(ReproduceCommand(run, entry, gang, judgement.test));
+    judgement.finding.set_reproduce(
+        ReproduceCommand(run, entry, gang, judgement.test, {judgement.finding.earlier_test()}));
   }
   return judgements;
 }

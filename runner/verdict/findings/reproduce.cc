@@ -30,6 +30,7 @@ Words OptionsOf(const pb::RunStarted& run, const pb::Entry& entry, double limit_
     words.insert(words.end(), {"--stall-timeout", fmt::format("{}s", entry.stall_timeout_s())});
   if (run.plan().witness() == pb::Tier::passive)
     words.insert(words.end(), {"--witness", "passive"});
+  if (entry.clean_leftovers()) words.emplace_back("--clean-leftovers");
   if (run.plan().cuda_dumps()) words.emplace_back("--cuda-dump");
   if (entry.wrapped() && entry.pytest_word() == 0) {
     words.insert(words.end(), {"--framework", pb::Framework::Value_Name(entry.framework())});
@@ -72,16 +73,21 @@ std::string ProgramFor(const pb::Entry& entry) {
 }  // namespace
 
 std::string ReproduceCommand(const pb::RunStarted& run, const pb::Entry& entry,
-                             const GangRecord& gang, const std::string& test) {
+                             const GangRecord& gang, const std::string& test,
+                             std::vector<std::string> earlier) {
   if (entry.command().empty()) return "";
   Words command(entry.command().begin(), entry.command().end());
   Words options = OptionsOf(run, entry, TimeLimitOfTest(entry, test));
   // A test that dies only behind others needs them.
   const bool alone = !test.empty() && gang.start.confirms().empty();
+  Words tests = std::move(earlier);
+  std::erase(tests, "");
+  tests.push_back(test);
   if (alone && !gang.chosen_by_plugin)
-    FrameworkOf(entry).single_out(entry, gang.session, test, command);
-  if (alone && gang.chosen_by_plugin && run.exec_ranks() == 0)
-    options.insert(options.end(), {"--filter", test});
+    FrameworkOf(entry).single_out(entry, gang.session, tests, command);
+  if (alone && gang.chosen_by_plugin && run.exec_ranks() == 0) {
+    for (const std::string& one : tests) options.insert(options.end(), {"--filter", one});
+  }
   options.emplace_back("--");
   return ValidText(MarksAsVariables(ChangeOfFolder(run, entry) + ProgramFor(entry) + " " +
                                     ShellLine(options) + " " + ShellLine(command)));

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "proto/standstill.h"
 #include "runner/stack/frames.h"
@@ -11,6 +12,8 @@
 #include "runner/text/phrases.h"
 #include "runner/verdict/causes/place.h"
 #include "runner/verdict/collectives/absence.h"
+#include "runner/verdict/hangs/circumstances.h"
+#include "runner/verdict/hangs/wait_chain.h"
 #include "runner/verdict/hangs/wait_graph_builder.h"
 
 namespace rankwatch {
@@ -136,18 +139,24 @@ std::string FailerPhrase(const GangRecord& gang, const pb::Event& failure) {
   return RanksPhrase({rank.value_or(gang.Worker(failure.worker()).start.rank())});
 }
 
-// The threads that those still in the test wait for. Ranks of a launcher in the command share a
-// worker.
-std::vector<ThreadView> AwaitedByLaunchedRanks(const HangSnapshot& snapshot, const WaitGraph& waits,
-                                               const Incident& hang) {
-  std::vector<ThreadView> awaited;
+// The other ranks of a launcher in the command, which share a worker, that are still in the test.
+std::vector<ThreadView> LaunchedRanksIn(const HangSnapshot& snapshot, const Incident& hang) {
+  std::vector<ThreadView> ranks;
   for (const ProcessView* view : snapshot.RankedProcesses()) {
     const pb::Whereabouts& where = view->process.whereabouts();
     if (where.role() == pb::Whereabouts::TEST_PROCESS &&
         view->process.pid() != hang.process.pid() && !where.tests().empty() &&
         InSameTest(where, hang.process.whereabouts()))
-      awaited.push_back(waits.Blame(HangSnapshot::MainThread(*view)));
+      ranks.push_back(HangSnapshot::MainThread(*view));
   }
+  return ranks;
+}
+
+// The ends of the gang's waits, and the ranks that a test has started.
+std::vector<ThreadView> PossiblePeers(const HangSnapshot& snapshot,
+                                      std::vector<ThreadView> awaited) {
+  for (const ProcessView* view : snapshot.RankedProcesses())
+    awaited.push_back(HangSnapshot::MainThread(*view));
   return awaited;
 }
 
@@ -170,8 +179,8 @@ void ExplainHang(const GangRecord& gang, Incident& hang) {
   const HangSnapshot snapshot(gang, hang.time, since);
   const WaitGraph waits = BuildWaitGraph(snapshot);
   std::vector<ThreadView> ranks;
-  std::vector<ThreadView> awaited;  // By those still in the test.
-  std::vector<int> unseen;          // Ranks whose stacks are lost.
+  std::vector<ThreadView> starts;  // Those still in the test.
+  std::vector<int> unseen;         // Ranks whose stacks are lost.
   for (const auto& [worker, record] : gang.workers) {
     const auto start = snapshot.TestThread(
         worker, worker == hang.worker ? hang.process.pid() : record.start.pid());
@@ -180,10 +189,11 @@ void ExplainHang(const GangRecord& gang, Incident& hang) {
     if (!start) continue;
     if (gang.start.ranks() > 1) ranks.push_back(*start);
     const bool has_left = record.at_gate || (test && test->results.contains(worker));
-    if (worker == hang.worker || !hang.ends_worker || !has_left)
-      awaited.push_back(waits.Blame(*start));
+    if (worker == hang.worker || !hang.ends_worker || !has_left) starts.push_back(*start);
   }
-  std::ranges::copy(AwaitedByLaunchedRanks(snapshot, waits, hang), std::back_inserter(awaited));
+  std::ranges::copy(LaunchedRanksIn(snapshot, hang), std::back_inserter(starts));
+  std::vector<ThreadView> awaited(starts.size());
+  std::ranges::transform(starts, awaited.begin(), std::bind_front(&WaitGraph::Blame, &waits));
   const int missing = hang.ends_worker ? MissingWorker(gang, test) : 0;
   const bool all_wait =
       !awaited.empty() && std::ranges::all_of(awaited, [](const ThreadView& seen) {
@@ -195,9 +205,11 @@ void ExplainHang(const GangRecord& gang, Incident& hang) {
                        (absent && absent->worker == missing))) {
     hang.stacks = snapshot.Merge(std::nullopt, ranks);
     BlameMissingRank(gang, snapshot, *test, missing, hang);
+    AddWaitForMissingRank(gang, awaited, hang);
   } else if (absent && absent->gone) {
     hang.stacks = snapshot.Merge(std::nullopt, ranks);
     BlameEndedRank(snapshot, *absent, hang);
+    AddWaitForMissingRank(gang, awaited, hang);
   } else if (!awaited.empty()) {
     const std::optional<ThreadView> late =
         absent ? snapshot.TestThread(absent->worker, absent->pid) : std::nullopt;
@@ -205,6 +217,11 @@ void ExplainHang(const GangRecord& gang, Incident& hang) {
     hang.diagnosis.cause = pb::Cause::hang;
     hang.stacks = snapshot.Merge(blamed, ranks);
     BlameThread(snapshot, blamed, hang);
+    const auto own = std::ranges::find(awaited, blamed.thread, &ThreadView::thread);
+    AddWaitChain(gang, waits,
+                 own == awaited.end() ? late.value_or(blamed) : starts[own - awaited.begin()],
+                 PossiblePeers(snapshot, awaited), late.has_value(), hang);
+    AddCircumstances(gang, snapshot, hang);
     if (const pb::Event* failure = test && hang.ends_worker ? test->FirstFailure() : nullptr) {
       hang.diagnosis.evidence.push_back(fmt::format("{} had already failed: {}",
                                                     FailerPhrase(gang, *failure),

@@ -35,6 +35,9 @@ std::string GroupPhrase(const std::vector<ThreadView>& members, bool are_ranks) 
     who = fmt::format(
         "{} threads of {}", members.size(),
         processes.size() == 1 ? process : fmt::format("{} processes", processes.size()));
+  } else if (!are_ranks && first.thread->is_task()) {
+    who =
+        fmt::format("asyncio task {} of pid {}", first.thread->name(), first.owner->process.pid());
   } else if (!are_ranks) {
     who = first.thread->tid() == first.owner->process.pid()
               ? process

@@ -20,7 +20,7 @@ struct ReversedChain {
 bool CountsAsBusy(const WaitEdge& edge) {
   using enum WaitEdge::Resource;
   return edge.resource == kNothing || edge.resource == kMutex || edge.resource == kFileLock ||
-         edge.resource == kRoomInPipe;
+         edge.resource == kRoomInPipe || edge.resource == kFile;
 }
 
 ReversedChain ToOddOneOut(std::vector<ReversedChain> chains) {
@@ -44,8 +44,14 @@ ReversedChain Follow(const WaitGraph& graph, const WaitEdge& edge,
   ReversedChain chain{.ends_in_busy_thread = CountsAsBusy(edge)};
   if (!busy.empty()) {
     chain = ToOddOneOut(std::move(busy));
-  } else if (edge.certain && !waiting.empty()) {
-    chain = ToOddOneOut(std::move(waiting));
+  } else if ((edge.certain || edge.passes_blame) && !waiting.empty()) {
+    // Where both ends of a socket wait for the other, the one that is nearer the test is told.
+    ReversedChain further = ToOddOneOut(std::move(waiting));
+    const WaitEdge& last = *further.edges.front();
+    const bool waits_back =
+        last.resource == WaitEdge::Resource::kSocket &&
+        std::ranges::count(last.holders, edge.from.thread, &ThreadView::thread) > 0;
+    if (edge.resource != WaitEdge::Resource::kSocket || !waits_back) chain = std::move(further);
   }
   chain.edges.push_back(&edge);
   return chain;

@@ -17,7 +17,10 @@ struct WaitEdge {
     kCommunication,
     kChild,
     kThread,
-    kMutex,
+    kMutex,  // Or the GIL.
+    kSharedLock,
+    kSocket,
+    kFile,
     kFileLock,
     kRoomInPipe,
     kInput,  // From a pipe, or from one of several descriptors.
@@ -28,6 +31,8 @@ struct WaitEdge {
   std::vector<ThreadView> holders;
   bool certain =
       false;  // The kernel names the holders. Otherwise they count only if they are busy.
+  // A holder is to blame even if it waits too, as it is where that is certain.
+  bool passes_blame = false;
   // The kernel has it asleep until a child ends or input comes, as a wrapper or a launcher is.
   bool idle = false;
 };

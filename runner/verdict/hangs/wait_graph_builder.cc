@@ -48,7 +48,8 @@ std::vector<ThreadView> Threads(const ProcessView& view, const auto& wanted) {
 
 std::vector<ThreadView> OtherPythonThreads(const ThreadView& waiter) {
   return Threads(*waiter.owner, [&](const ThreadView& other) {
-    return other.thread != waiter.thread && !other.summary->stacks.python_stack().empty();
+    return other.thread != waiter.thread && !other.thread->is_task() &&
+           !other.summary->stacks.python_stack().empty();
   });
 }
 
@@ -66,7 +67,13 @@ WaitEdge WaitInPython(const ThreadView& waiter, const std::vector<ThreadView>& c
       R"(/threading\.py:(Thread\.)?(join|_shutdown)$|/queue\.py:|/concurrent/futures/|/multiprocessing/pool\.py)"};
   static const LazyRE2 kOnChildren = {
       R"(/subprocess\.py:|/multiprocessing/(popen|queues|connection|sync))"};
+  static const LazyRE2 kAtExit = {R"(/threading\.py:_shutdown$)"};
   const pb::Thread& stacks = waiter.summary->stacks;
+  if (WaitsThrough(stacks, kAtExit))
+    return {.from = waiter,
+            .resource = Resource::kThread,
+            .holders = OtherPythonThreads(waiter),
+            .passes_blame = true};
   if (WaitsThrough(stacks, kOnChildren)) return {waiter, Resource::kChild, children};
   if (WaitsThrough(stacks, kOnThreads))
     return {waiter, Resource::kThread, OtherPythonThreads(waiter)};
@@ -74,6 +81,21 @@ WaitEdge WaitInPython(const ThreadView& waiter, const std::vector<ThreadView>& c
   const bool rests = !stacks.python_stack().empty() &&
                      std::ranges::all_of(stacks.python_stack(), IsStandardLibrary);
   return {waiter, rests ? Resource::kUnknown : Resource::kNothing};
+}
+
+// One that waits for input through a library, such as ZeroMQ, shows no peer.
+WaitEdge WaitForInput(const ThreadView& waiter, std::vector<ThreadView> writers,
+                      const std::vector<ThreadView>& children) {
+  const ProcessView& self = *waiter.owner;
+  const bool is_one = writers.size() == 1 && IsBelow(*writers[0].owner, self);
+  if (!writers.empty()) return {waiter, Resource::kInput, std::move(writers), is_one};
+  std::vector<ThreadView> holders = WaitInPython(waiter, children).holders;
+  if (holders.empty() && !self.process.whereabouts().in_session()) {
+    std::ranges::copy_if(children, std::back_inserter(holders), [](const ThreadView& child) {
+      return child.owner->process.has_socket() || child.owner->process.has_rank();
+    });
+  }
+  return {waiter, Resource::kInput, std::move(holders)};
 }
 
 WaitEdge WaitInKernel(const HangSnapshot& snapshot, const ThreadView& waiter) {
@@ -90,14 +112,41 @@ WaitEdge WaitInKernel(const HangSnapshot& snapshot, const ThreadView& waiter) {
   });
   switch (wait.kind()) {
     case pb::Wait::CHILD:
+      // A loop over children stops at the first that lives.
+      if (wait.polls() && children.size() > 1)
+        return {.from = waiter,
+                .resource = Resource::kChild,
+                .holders = children,
+                .passes_blame = true};
       return {waiter, Resource::kChild, wait.peers().empty() ? children : peers(any), true};
+    case pb::Wait::PRESENT_FILE:
+      return {waiter, Resource::kFile, peers(any)};
+    case pb::Wait::MISSING_FILE:
+      return {waiter, Resource::kFile, children};
+    case pb::Wait::PORT:
+      if (wait.peers().empty())
+        return {.from = waiter,
+                .resource = Resource::kSocket,
+                .holders = children,
+                .passes_blame = children.size() == 1};
+      return {waiter, Resource::kSocket, peers(any), true};
+    case pb::Wait::SOCKET:
+      return {.from = waiter,
+              .resource = Resource::kSocket,
+              .holders = peers(any),
+              .certain = wait.peers_size() == 1};
+    case pb::Wait::LOCK:
+      if (wait.peers().empty()) return WaitInPython(waiter, children);
+      return {waiter, Resource::kSharedLock, peers(any)};
+    case pb::Wait::GIL:
     case pb::Wait::THREAD: {
       std::vector<ThreadView> owner = Threads(self, [&](const ThreadView& other) {
-        return !wait.peers().empty() && other.thread->tid() == wait.peers(0);
+        return !wait.peers().empty() && other.thread->tid() == wait.peers(0) &&
+               !other.thread->is_task();
       });
       if (owner.empty()) return {waiter, Resource::kNothing};
-      return {waiter, wait.detail().empty() ? Resource::kThread : Resource::kMutex,
-              std::move(owner), true};
+      const bool joins = wait.kind() == pb::Wait::THREAD && wait.detail().empty();
+      return {waiter, joins ? Resource::kThread : Resource::kMutex, std::move(owner), true};
     }
     case pb::Wait::FILE_LOCK:
       return {waiter, Resource::kFileLock, peers(any), true};
@@ -105,13 +154,9 @@ WaitEdge WaitInKernel(const HangSnapshot& snapshot, const ThreadView& waiter) {
       return {waiter, Resource::kRoomInPipe,
               peers([&](const ProcessView& other) { return IsBelow(other, self); }), true};
     case pb::Wait::PIPE_READ:
-    case pb::Wait::POLL: {
-      auto writers = peers([&](const ProcessView& other) { return !IsBelow(self, other); });
-      if (writers.empty())
-        return {waiter, Resource::kInput, WaitInPython(waiter, children).holders};
-      const bool certain = writers.size() == 1 && IsBelow(*writers[0].owner, self);
-      return {waiter, Resource::kInput, std::move(writers), certain};
-    }
+    case pb::Wait::POLL:
+      return WaitForInput(
+          waiter, peers([&](const ProcessView& other) { return !IsBelow(self, other); }), children);
     default:
       return WaitInPython(waiter, children);
   }
@@ -131,7 +176,13 @@ WaitEdge WaitOf(const HangSnapshot& snapshot, const ThreadView& waiter) {
   });
   if (!stopped.empty() && waiter.thread->wait().kind() != pb::Wait::RUNNING)
     return {waiter, Resource::kStoppedProcess, std::move(stopped), true};
-  if (waiter.summary->communicating)
+  const pb::Wait& wait = waiter.thread->wait();
+  const bool knows_peer = wait.kind() == pb::Wait::SOCKET && !wait.peers().empty() &&
+                          !self.process.has_rank() &&
+                          !CommunicationEntry(waiter.summary->stacks.native_stack());
+  if (wait.peers().empty() && ReadsQueue(waiter.summary->stacks.python_stack()))
+    return {waiter, Resource::kInput, CommunicationPeers(snapshot, self)};
+  if (waiter.summary->communicating && !knows_peer)
     return {waiter, Resource::kCommunication, CommunicationPeers(snapshot, self)};
   return WaitInKernel(snapshot, waiter);
 }

@@ -21,7 +21,9 @@ struct Incident {
   bool ends_worker = false;  // The worker cannot go on with its tests.
   const pb::Ending* ending = nullptr;
   std::string last_output;
-  std::vector<pb::StackGroup> stacks;  // Of a hang.
+  std::vector<pb::StackGroup> stacks;  // Of a hang, like the next two.
+  std::vector<pb::WaitLink> wait_chain;
+  bool deadlock = false;
   // Set where a GPU or NCCL is the cause, which then no longer tells what became of the test.
   std::optional<pb::Outcome::Value> outcome;
   std::string kernel;                        // That faulted on a GPU.

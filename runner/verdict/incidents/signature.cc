@@ -44,10 +44,11 @@ std::string NativePart(const Stack& stack, bool moving) {
   return names;
 }
 
-// The innermost function that is not the standard library's.
-std::string PythonPart(const Stack& stack) {
+// The innermost function that is not a library's.
+std::string PythonPart(const Stack& stack,
+                       bool (*is_library)(const pb::Frame&) = IsStandardLibrary) {
   const std::vector<pb::Frame> frames = OwnPythonFrames(stack);
-  const auto own = std::ranges::find_if_not(frames, IsStandardLibrary);
+  const auto own = std::ranges::find_if_not(frames, is_library);
   return own == frames.end() ? "" : fmt::format("{}:{}\n", BaseName(own->file()), own->function());
 }
 
@@ -82,7 +83,9 @@ std::string PlacePart(const Incident& incident) {
     case CauseInfo::SignatureFrom::kWaitSite: {
       const bool moving =
           thread.wait().kind() == pb::Wait::RUNNING || CommunicationEntry(thread.native_stack());
-      return NativePart(thread.native_stack(), moving) + PythonPart(thread.python_stack());
+      const std::string collective = TorchCollective(thread.python_stack());
+      return (collective.empty() ? NativePart(thread.native_stack(), moving) : collective) +
+             PythonPart(thread.python_stack(), IsWaitingLibrary);
     }
     case CauseInfo::SignatureFrom::kCrashSite:
       break;

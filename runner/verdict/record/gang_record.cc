@@ -62,6 +62,12 @@ void GangRecord::Add(pb::Event event) {
       workers[event.worker()].quiet_since =
           event.time_ns() - static_cast<std::int64_t>(event.standstill().quiet_s() * 1e9);
       break;
+    case pb::Event::kLeftBehind: {
+      const std::pair key(event.worker(), event.left_behind().number());
+      event.left_behind().withdrawn() ? void(left_behind.erase(key))
+                                      : void(left_behind[key] = std::move(event));
+      return;
+    }
     case pb::Event::kAtGate:
       workers[event.worker()].at_gate = true;
       return;

@@ -123,6 +123,8 @@ class GangRecord {
   // By worker and fixture: the first few ends of its processes.
   std::map<std::pair<int, std::string>, std::vector<const pb::Event*>> fixture_ends;
 
+  // By worker and number, without those that were withdrawn.
+  std::map<std::pair<int, int>, pb::Event> left_behind;
   Evidence evidence;  // All but the ordinary course of tests.
 
  private:

@@ -64,6 +64,7 @@ void EntryResults::Add(const GangRecord& gang, const GangResults& results) {
       const bool ran = results.judged_by_status && gang.Test(test.id());
       (ran ? unheard_ : left_by_job_[gang.start.job()]).insert(test.id());
     }
+    if (is_retry && results.tests.size() == 1 && IsPass(test.outcome())) NotePassAlone(test.id());
     if (!CountsAsTry(gang, test)) continue;
     const auto [position, is_new] = positions_.emplace(test.id(), report_.tests_size());
     if (is_new) {
@@ -87,6 +88,13 @@ void EntryResults::NoteOrderDependence(const Judgement& again) {
     finding.add_evidence("the test passed alone, and this came again behind the tests before it");
     finding.set_reproduce(again.finding.reproduce());
   }
+}
+
+void EntryResults::NotePassAlone(const std::string& id) {
+  const auto position = positions_.find(id);
+  if (position == positions_.end() || position->second == first_test_) return;
+  pb::TestResult& result = *report_.mutable_tests(position->second);
+  if (IsRed(result.outcome()) && result.follows().empty()) result.set_passed_alone(true);
 }
 
 void EntryResults::MergeWhole(pb::TestResult entry) {

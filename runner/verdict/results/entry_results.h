@@ -47,6 +47,7 @@ class EntryResults {
   void AddRetry(const pb::TestResult& retry, pb::TestResult& result);
 
   void NoteOrderDependence(const Judgement& again);
+  void NotePassAlone(const std::string& id);
 
   pb::Report& report_;
   int first_test_;

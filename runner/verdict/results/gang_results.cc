@@ -10,8 +10,10 @@
 #include "runner/verdict/findings/causality.h"
 #include "runner/verdict/findings/further_deaths.h"
 #include "runner/verdict/findings/lost_records.h"
+#include "runner/verdict/findings/reproduce.h"
 #include "runner/verdict/gpu/gpu_evidence.h"
 #include "runner/verdict/gpu/nccl_evidence.h"
+#include "runner/verdict/leftovers/leftovers.h"
 #include "runner/verdict/results/test_evidence.h"
 #include "runner/verdict/results/tolerance.h"
 #include "runner/verdict/results/worker_ends.h"
@@ -150,12 +152,16 @@ pb::TestResult ResultOf(const std::string& id, const GangRecord& gang,
   const bool follows = red == judgements.end() && AddFollowedFinding(gang, judgements, result);
   if (red != judgements.end() || IsRed(result.outcome())) AddNcclEvidenceOfTest(gang, result);
   if (red == judgements.end()) {
-    if (result.outcome() == pb::Outcome::failed && !follows) AddChildFacts(gang, result);
+    if (result.outcome() == pb::Outcome::failed && !follows) {
+      AddObstacles(gang, result);
+      AddChildFacts(gang, result);
+    }
     if (result.running()) AddLastSight(gang, result);
     return result;
   }
 
   result.set_outcome(red->outcome);
+  result.set_earlier_test(red->finding.earlier_test());
   if (result.running()) result.clear_message();
   result.set_running(false);
   if (red->outcome != pb::Outcome::failed || result.message().empty())
@@ -205,12 +211,17 @@ GangResults ResultsOf(const pb::RunStarted& run, const pb::Entry& entry, const G
     }
   }
   const std::vector<Judgement> none;
+  const auto leftovers = LeftoversOf(gang);
   for (const pb::TestName& name : names) {
     const auto own = about.find(name.id());
     const std::vector<Judgement>& judgements = own == about.end() ? none : own->second;
     pb::TestResult& result = results.tests.emplace_back(ResultOf(name.id(), gang, judgements));
     TolerateTest(waivers, gang, judgements, result);
     AddNames(name, result);
+    if (const auto left = leftovers.find(name.id()); left != leftovers.end())
+      result.mutable_left_behind()->Assign(left->second.begin(), left->second.end());
+    if (!result.earlier_test().empty())
+      result.set_reproduce(ReproduceCommand(run, entry, gang, name.id(), {result.earlier_test()}));
   }
   AddWorkerEnds(entry, gang, results);
   if (results.tests.size() > names.size())

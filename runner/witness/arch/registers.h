@@ -84,6 +84,8 @@ class Registers {
   void SetResult(std::int64_t result);
   // Makes a thread that is leaving a system call issue `call` from the same place.
   void Issue(const SystemCall& call);
+  // Makes the thread call `function`, with the stack below `stack` and 0 to return to.
+  void IssueCall(pid_t tid, std::uint64_t function, std::uint64_t argument, std::uint64_t stack);
 
   void Describe(google::protobuf::RepeatedPtrField<pb::Register>& out) const;
 
@@ -120,6 +122,9 @@ std::uint64_t WithoutSignature(std::uint64_t word);
 // The address of the fault that a signal frame was made for, in a process that died of `signal`.
 // Empty when the frame does not show that an instruction faulted.
 std::optional<std::uint64_t> FaultAddressOf(const mcontext_t& context, int signal);
+
+// For a thread that is stopped as it enters a system call, which is then not carried out.
+void SkipSystemCall(pid_t tid);
 
 // Makes a stopped thread take SIGTRAP at `address`; 0 removes that. False when it cannot be done.
 bool SetHardwareBreakpoint(pid_t tid, std::uint64_t address);

@@ -153,6 +153,21 @@ void Registers::Issue(const SystemCall& call) {
   slots_[kPc] -= sizeof kSvc;
 }
 
+void Registers::IssueCall(pid_t tid, std::uint64_t function, std::uint64_t argument,
+                          std::uint64_t stack) {
+  constexpr size_t kReturnAddress = 30;
+  slots_[kSp] = stack & ~std::uint64_t{15};
+  slots_[kReturnAddress] = 0;
+  slots_[kPc] = function;
+  slots_[0] = argument;
+  StoreInto(tid);
+}
+
+void SkipSystemCall(pid_t tid) {
+  const int none = -1;
+  WriteSet(tid, NT_ARM_SYSTEM_CALL, none);
+}
+
 std::optional<FrameState> FrameOutside(const FrameState& frame, const AddressSpace& space) {
   if (auto under = UnderSignalFrame(frame.registers, space)) return under;
   const std::uint64_t address = frame.registers.ProgramCounter() - (frame.interrupted ? 0 : 1);

@@ -4,6 +4,7 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
+#include "runner/os/proc.h"
 #include "runner/witness/arch/registers.h"
 
 namespace rankwatch {
@@ -116,6 +117,18 @@ void Registers::Issue(const SystemCall& call) {
   slots_[kRax] = slots_[kOrigRax] = call.number;
   slots_[kRip] -= kProcessor.syscall_size;
 }
+
+void Registers::IssueCall(pid_t tid, std::uint64_t function, std::uint64_t argument,
+                          std::uint64_t stack) {
+  slots_[kRsp] = (stack & ~std::uint64_t{15}) - sizeof stack;
+  WriteMemory(tid, slots_[kRsp], std::string(sizeof stack, '\0'));
+  slots_[kRip] = function;
+  slots_[kRdi] = argument;
+  slots_[kOrigRax] = -1;  // Or the kernel would restart the call that was interrupted.
+  StoreInto(tid);
+}
+
+void SkipSystemCall(pid_t tid) { ptrace(PTRACE_POKEUSER, tid, offsetof(user, regs.orig_rax), -1L); }
 
 // A call through a bad pointer, and the C library's clone(), leave nothing to unwind by but the
 // return address on top of the stack. It is believed if it leads to better known code.

@@ -11,6 +11,7 @@
 #include "runner/os/signals.h"
 #include "runner/witness/deaths/signal_record.h"
 #include "runner/witness/model/pid_namespace.h"
+#include "runner/witness/snapshot/socket_table.h"
 
 namespace rankwatch {
 namespace {
@@ -42,11 +43,31 @@ pid_t PrincipalOf(const TrackedProcess& caller, const TrackedProcess& target) {
   return target.DescendsFrom(principal->pid) ? principal->pid : caller.pid;
 }
 
+std::optional<ResourceRequest> RequestIn(const SignalFilter::Call& call) {
+  if (call.kind == SignalFilter::Call::Kind::kBind) {
+    const Endpoint endpoint = Endpoint::InProcess(call.tid, call.address);
+    return endpoint.host.empty()
+               ? std::nullopt
+               : std::optional(ResourceRequest{.port = endpoint.port, .socket = call.descriptor});
+  }
+  std::string path =
+      std::filesystem::path(ReadPath(call.tid, call.descriptor, call.address)).lexically_normal();
+  return path.starts_with("/dev/shm/") ? std::optional(ResourceRequest{.path = std::move(path)})
+                                       : std::nullopt;
+}
+
 }  // namespace
 
-void SeccompHandler::Collect() {
+bool SeccompHandler::Collect() {
   std::optional<SignalFilter::Call> call = filter_.Take();
-  if (!call) return;
+  if (!call) return false;
+  if (call->kind == SignalFilter::Call::Kind::kCreate ||
+      call->kind == SignalFilter::Call::Kind::kBind) {
+    const std::optional<ResourceRequest> request = RequestIn(*call);
+    if (request) held_.push_back({.call = *call, .request = request});
+    if (!request) filter_.Allow(*call);
+    return request.has_value();
+  }
   if (call->has_callers_number && call->target != 0 && call->target != -1 &&
       call->target != INT_MIN) {
     const pid_t number = PidSeenBy(call->tid, std::abs(call->target), tree_);
@@ -54,6 +75,7 @@ void SeccompHandler::Collect() {
     call->target = (call->target < 0 ? -1 : 1) * (number != 0 ? number : kNobody);
   }
   held_.push_back({*call});
+  return false;
 }
 
 void SeccompHandler::Dispatch() {
@@ -70,6 +92,9 @@ bool SeccompHandler::Prepare(HeldCall& held) {
   using Kind = SignalFilter::Call::Kind;
   const SignalFilter::Call& call = held.call;
   if (call.kind == Kind::kSignal) NoteSignal(call);
+  if (const ProcessRef caller = held.request ? tree_.Find(ProcessIdOf(call.tid)) : nullptr) {
+    for (const auto& source : sources_) source->OnRequest(caller, *held.request);
+  }
   if (call.kind == Kind::kParentDeathSignal) {
     if (const ProcessRef process = tracer_.ProcessOf(call.tid))
       tree_.NoteParentDeathSignal(process, call.signal);

@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 
+#include "runner/witness/model/evidence_source.h"
 #include "runner/witness/snapshot/process_snapshotter.h"
 #include "runner/witness/trace/signal_filter.h"
 
@@ -12,18 +13,19 @@ namespace rankwatch {
 class SeccompHandler {
  public:
   SeccompHandler(Fd listener, ProcessTree& tree, Tracer& tracer, ProcessSnapshotter& snapshotter,
-                 const AgentLink& clock)
+                 const AgentLink& clock, const EvidenceSources& sources)
       : filter_(std::move(listener)),
         tree_(tree),
         tracer_(tracer),
         snapshotter_(snapshotter),
-        clock_(clock) {}
+        clock_(clock),
+        sources_(sources) {}
 
   // Negative when the worker has no filter.
   int Descriptor() const { return filter_.Descriptor(); }
 
-  // Takes a call. The descriptor must be readable.
-  void Collect();
+  // Takes a call. The descriptor must be readable. True if it matters which test has made it.
+  bool Collect();
 
   // Answers those taken. One that attaches a tracer waits until the witness has let its target go.
   void Dispatch();
@@ -32,6 +34,7 @@ class SeccompHandler {
   struct HeldCall {
     SignalFilter::Call call;
     ProcessRef released;  // For its sake.
+    std::optional<ResourceRequest> request;
   };
 
   // Returns whether the call may go ahead now.
@@ -44,6 +47,7 @@ class SeccompHandler {
   Tracer& tracer_;
   ProcessSnapshotter& snapshotter_;
   const AgentLink& clock_;
+  const EvidenceSources& sources_;
   std::vector<HeldCall> held_;
   // Taking a sender's stacks interrupts its call. They wait here, by thread, until it comes again.
   std::map<pid_t, pb::Sender> senders_;

@@ -9,11 +9,19 @@
 
 #include "runner/stack/frames.h"
 #include "runner/witness/model/cleanup_helpers.h"
+#include "runner/witness/snapshot/hang_facts.h"
+#include "runner/witness/snapshot/poll_probe.h"
+#include "runner/witness/snapshot/python_probe.h"
 
 namespace rankwatch {
 namespace {
 
 constexpr int kMostSnapshots = 256;
+
+Nanos TestStartOf(const TrackedProcess& process, const AgentLink& clock) {
+  const std::shared_ptr<Session> session = process.EnclosingSession();
+  return session && session->in_test ? clock.Now() - (MonotonicNow() - session->test_started) : 0;
+}
 
 }  // namespace
 
@@ -45,6 +53,7 @@ void TreeSnapshotter::Look(pb::Look::Reason reason, const TrackedProcess& speake
     if (last && deadline == INT64_MAX && LacksPythonStacks(snapshot))
       without_python_stacks_.push_back(process);
     if (quick) continue;
+    AddHangFacts(*process, TestStartOf(*process, parts_.agent_link), event.time_ns(), snapshot);
     if (process.get() != &speaker)
       snapshot.set_last_output(process->sessions.empty() ? parts_.tail.OnlyOf(*process)
                                                          : parts_.tail.Of(*process));
@@ -52,12 +61,32 @@ void TreeSnapshotter::Look(pb::Look::Reason reason, const TrackedProcess& speake
       *look.add_unfinished_faults() = *std::move(fault);
     }
   }
+  // A process that faulthandler or a debugger is yet to look at must stay where it is.
+  if (last && without_python_stacks_.empty() && !parts_.spec.debug())
+    ProbeWaits(look, waits, deadline);
   if (living > kMostSnapshots) {
     const std::string cut =
         fmt::format("only {} of the worker's {} processes were examined", kMostSnapshots, living);
     for (pb::Process& snapshot : *look.mutable_processes()) snapshot.add_missing(cut);
   }
   parts_.agent_link.Record(std::move(event));
+}
+
+void TreeSnapshotter::ProbeWaits(pb::Look& look, WaitReader& waits, Nanos deadline) {
+  deadline = std::min(deadline, MonotonicNow() + kSecond);
+  for (pb::Process& snapshot : *look.mutable_processes()) {
+    const ProcessRef process = parts_.tree.Find(snapshot.pid());
+    if (!process || !process->traced || process->stop_signal != 0 || IsCleanupHelper(process->pid))
+      continue;
+    for (int index = 0, count = snapshot.threads_size(); index < count && MonotonicNow() < deadline;
+         ++index) {
+      pb::Thread& thread = *snapshot.mutable_threads(index);
+      if (ProbePython(snapshot, index, parts_.tracer)) continue;
+      if (index > 0 && thread.python_stack().empty()) continue;
+      if (const auto polled = ProbePolling(process->pid, thread, parts_.tracer, waits))
+        *thread.mutable_wait() = *polled;
+    }
+  }
 }
 
 std::vector<ProcessRef> TreeSnapshotter::StopForPythonDumps() {

@@ -27,6 +27,9 @@ class TreeSnapshotter {
   void RecordLeaks(bool left_running);
 
  private:
+  // Moves threads on, to learn what they wait for. Nothing but a kill may follow.
+  void ProbeWaits(pb::Look& look, WaitReader& waits, Nanos deadline);
+
   ExitInspector& inspector_;
   ExitInspector::Parts parts_;
   std::vector<ProcessRef> without_python_stacks_;

@@ -20,6 +20,14 @@ enum class TestEdge {
   kPause,  // Its process stands still before a result. At any other edge it may be further on.
   kFailure,
   kFinish,
+  kSessionEnd,
+};
+
+// What a process is about to make: a file in /dev/shm, or else a socket on a port, which may be 0.
+struct ResourceRequest {
+  std::string path;
+  int port = 0;
+  int socket = -1;  // Its descriptor.
 };
 
 struct ProcessEvent {
@@ -80,6 +88,14 @@ class EvidenceSource {
   virtual void OnTestEdge(TestEdge /*edge*/, const Session& /*session*/) {}
   // Follows the edge of that kind.
   virtual void OnFailure(const pb::TestFailed& /*failure*/) {}
+
+  // Precedes the edge kFinish, like the next.
+  virtual void OnUnfinished(const Session& /*session*/, const pb::Leftover& /*leftover*/) {}
+  virtual void OnFixtureEnd(const Session& /*session*/, const std::string& /*fixture*/) {}
+  // The process stands still meanwhile.
+  virtual void OnRequest(const ProcessRef& /*process*/, const ResourceRequest& /*request*/) {}
+  // Whether a pause is not to end yet.
+  virtual bool ProlongsPause() const { return false; }
 
   // A count that changes when the worker gets on with its work.
   virtual std::uint64_t Steps() const { return 0; }

@@ -84,6 +84,8 @@ ProcessRef ProcessTree::Add(pid_t pid, ProcessRef parent) {
   process->parent = parent ? std::move(parent) : first_;
   process->started = clock_.Now();
   process->born_in = process->Whereabouts();
+  if (const std::shared_ptr<Session> around = process->EnclosingSession())
+    process->fixture_at_birth = around->starting_fixture;
   if (const TrackedProcess* above = process->parent.get()) {
     const Session* session = above->sessions.empty() ? nullptr : above->sessions.back().get();
     const bool is_own = session && !session->inner;

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -58,6 +59,7 @@ struct TrackedProcess {
   pb::Whereabouts born_in;
   std::string fixture;  // As in pb::Process, like the next.
   pid_t fixture_pid = 0;
+  std::string fixture_at_birth;  // The one that was being set up then, whoever started the process.
   // From the prefixes of its log.
   std::string log_name;
   std::optional<int> log_rank;
@@ -68,6 +70,11 @@ struct TrackedProcess {
   bool traced = false;
   bool examined = false;  // Its end has been dealt with.
   bool killed = false;    // It ended by a signal.
+  bool has_executed = false;
+  int threads_at_fork = 0;      // As in pb::Process.
+  std::uint64_t gpu_bytes = 0;  // As of the driver's last reading.
+  // The last few children that ran Python or its own program, and when they exited with status 0.
+  std::deque<std::pair<pid_t, Nanos>> quiet_exits;
   int stop_signal = 0;
   int parent_death_signal = 0;
   int own_interrupts = 0;  // The SIGINTs that it has sent itself and caught.

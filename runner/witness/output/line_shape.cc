@@ -17,11 +17,14 @@ std::string ShapeOf(std::string_view line) {
   static const LazyRE2 kNumber = {R"(\d+(\.\d+)?)", RE2::Latin1};
   static const LazyRE2 kIncidental = {
       R"(\d+:\d\d(:\d\d)?([.,]\d+)?\b|\d+\.\d+\.\d+\.\d+:\d+|(localhost|\]):\d+|\bport[ =]\d+|)"
-      R"(\b(?i:pid)[ =]?\d+|\b1\d{9}(\.\d+)?\b|\b0x[\da-f]{8,}|)"
+      R"(\b(?i:pid|elapsed:?)[ =]?[\d.]+|\b1\d{9}(\.\d+)?\b|\b0x[\da-f]{8,}|)"
       R"(\d+(\.\d+)? ?([mun]?s|sec(ond)?s?|min(ute)?s?|\w+/s)\b)",
       RE2::Latin1};
   constexpr size_t kLongest = 500;
   std::string shape(line.substr(0, kLongest));
+  // An engine's statistics count the requests that wait.
+  static const LazyRE2 kQueueLength = {R"((?i)\bwaiting([:=] ?\d))", RE2::Latin1};
+  RE2::GlobalReplace(&shape, *kQueueLength, R"(queued\1)");
   RE2::GlobalReplace(&shape, RE2::PartialMatch(shape, *kWaiting) ? *kNumber : *kIncidental, "#");
   return shape;
 }

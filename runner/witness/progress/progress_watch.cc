@@ -13,11 +13,7 @@
 
 namespace rankwatch {
 
-namespace {
-
-
-
-}  // namespace
+namespace {}  // namespace
 
 std::optional<pb::Standstill> ProgressWatch::Tick() {
   const Nanos now = parts_.log.Now();
@@ -44,7 +40,7 @@ std::optional<pb::Standstill> ProgressWatch::Tick() {
 void ProgressWatch::NoteExec(TrackedProcess& process) {
   static const LazyRE2 kPoll = {
       R"((?s)(\S*/)?((ba|da)?sh -c \s*(\S*/)?)?(curl|wget|nc|ncat|ping|ss|netstat|lsof|ps|pgrep|pidof|)"
-      R"(grep|date|nvidia-smi|squeue|sacct)( .*)?)"};
+      R"(grep|date|test|ls|cat|tail|stat|nvidia-smi|squeue|sacct)( .*)?)"};
   static const LazyRE2 kShell = {"(ba|da|z)?sh"};
   const std::string command = fmt::to_string(fmt::join(ReadWords(process.pid, "cmdline"), " "));
   const bool is_nap =

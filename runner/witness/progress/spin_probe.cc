@@ -95,19 +95,11 @@ SpinProbe::Result SpinProbe::ExamineThread(const TrackedProcess& process, pid_t 
 }
 
 bool SpinProbe::ReadsQueue(const TrackedProcess& process, pid_t tid) const {
-  // Those of vLLM, SGLang and the standard library.
-  static const LazyRE2 kQueue = {
-      R"(/shm_broadcast\.py:|/scheduler\w*\.py:.*\b((recv|ingest)_requests|\w*(on|during)_idle)$|)"
-      R"(/multiprocessing/(queues|connection)\.py:.*\b(empty|get_nowait|poll)$)"};
-  constexpr int kInnermost = 8;
   if (!process.IsPython()) return false;
   for (const pb::Thread& thread : snapshotter_.PythonStacks(process.pid)) {
     // The id that Python remembers is stale after a fork.
     const bool is_it = thread.tid() == tid || (tid == process.pid && thread.name() == "MainThread");
-    for (const pb::Frame& frame :
-         thread.python_stack() | std::views::take(is_it ? kInnermost : 0)) {
-      if (RE2::PartialMatch(frame.file() + ":" + frame.function(), *kQueue)) return true;
-    }
+    if (is_it && rankwatch::ReadsQueue(thread.python_stack())) return true;
   }
   return false;
 }

@@ -147,6 +147,18 @@ void SessionLog::GiveUp(const pb::TestsGivenUp& tests) {
   agent_link_.Record(std::move(event));
 }
 
+void SessionLog::NoteUnfinished(const Session& session,
+                                const pb::WorkerMessage::Unfinished& unfinished) {
+  for (const auto& source : sources_) {
+    for (const pb::Leftover& leftover : unfinished.leftovers())
+      source->OnUnfinished(session, leftover);
+  }
+}
+
+void SessionLog::EndFixture(const Session& session, const std::string& fixture) {
+  for (const auto& source : sources_) source->OnFixtureEnd(session, fixture);
+}
+
 void SessionLog::ReachGate(Session& session) {
   session.at_gate = true;
   pb::Event event;
@@ -160,6 +172,7 @@ void SessionLog::LeaveGate(Session& session) {
 }
 
 void SessionLog::Close(TrackedProcess& process, Session& session, pb::SessionFinished end) {
+  TellSources(TestEdge::kSessionEnd, session);
   if (!session.inner && !session.delegate) {
     pb::Event event;
     *event.mutable_session_finished() = std::move(end);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "proto/control.pb.h"
+#include "proto/worker.pb.h"
 #include "runner/os/running_clock.h"
 #include "runner/waiver/test_filter.h"
 #include "runner/witness/model/agent_link.h"
@@ -56,6 +57,8 @@ class SessionLog {
   void Finish(Session& session, pb::TestFinished result);
 
   void GiveUp(const pb::TestsGivenUp& tests);
+  void NoteUnfinished(const Session& session, const pb::WorkerMessage::Unfinished& unfinished);
+  void EndFixture(const Session& session, const std::string& fixture);
   void ReachGate(Session& session);
   void LeaveGate(Session& session);
 

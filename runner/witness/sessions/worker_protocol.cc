@@ -136,6 +136,10 @@ void WorkerProtocol::HandleInSession(Session& session, pb::WorkerMessage& messag
       session.starting_fixture = message.fixtures().starting();
       session.fixtures = message.fixtures().in_use();
       return;
+    case pb::WorkerMessage::kUnfinished:
+      return log.NoteUnfinished(session, message.unfinished());
+    case pb::WorkerMessage::kFixtureEnded:
+      return log.EndFixture(session, message.fixture_ended());
     case pb::WorkerMessage::kGivenUp:
       return log.GiveUp(message.given_up());
     case pb::WorkerMessage::kStoodAside:

@@ -11,6 +11,7 @@
 #include "runner/text/kept_command.h"
 #include "runner/text/utf8.h"
 #include "runner/witness/snapshot/process_title.h"
+#include "runner/witness/snapshot/python_probe.h"
 
 namespace rankwatch {
 namespace {
@@ -215,6 +216,7 @@ void ProcessSnapshotter::AddPython(pb::Process& snapshot, const Wish& wish) cons
   const std::vector<pb::Thread> python = py_spy_->DumpProcess(snapshot.pid(), wish.python_patience);
   if (python.empty()) snapshot.add_missing("py-spy could not read its Python stacks");
   AddPythonStacks(python, snapshot);
+  MarkGilWaits(snapshot);
   if (!python.empty() && wish.only_thread == 0) AddRankOfArguments(snapshot, wish.python_patience);
 }
 

@@ -1,6 +1,7 @@
 #include "runner/witness/snapshot/thread_wait.h"
 
 #include <fmt/format.h>
+#include <linux/futex.h>
 #include <poll.h>
 #include <pthread.h>
 #include <re2/re2.h>
@@ -13,6 +14,7 @@
 #include "runner/os/proc.h"
 #include "runner/text/utf8.h"
 #include "runner/witness/arch/registers.h"
+#include "runner/witness/snapshot/socket_table.h"
 
 namespace rankwatch {
 namespace {
@@ -29,34 +31,6 @@ pb::Wait Waiting(pb::Wait::Kind kind, pid_t peer = 0) {
 bool IsThreadOf(pid_t pid, pid_t tid) {
   std::error_code error;
   return tid > 0 && std::filesystem::exists(ProcPath(pid, fmt::format("task/{}", tid)), error);
-}
-
-// pthread_join waits on a word that holds the thread's id, and a mutex names its owner.
-pb::Wait OnFutex(pid_t pid, pid_t tid, const BlockedCall& call) {
-  constexpr int kContended = 2;
-  const auto expected = static_cast<pid_t>(call.arguments[2]);
-  if (expected != tid && expected > kContended && IsThreadOf(pid, expected)) {
-    return Waiting(pb::Wait::THREAD, expected);
-  }
-  const auto mutex = ReadValue<pthread_mutex_t>(tid, call.arguments[0]);
-  if (expected == kContended && mutex && IsThreadOf(pid, mutex->__data.__owner)) {
-    pb::Wait wait = Waiting(pb::Wait::THREAD, mutex->__data.__owner);
-    wait.set_detail("mutex");
-    return wait;
-  }
-  return Waiting(pb::Wait::LOCK);
-}
-
-pb::Wait OnFileLock(pid_t pid, int fd) {
-  const std::string link = fmt::format("fd/{}", fd);
-  struct stat file{};
-  stat(ProcPath(pid, link).c_str(), &file);
-  pid_t owner = 0;
-  const RE2 holder(fmt::format(R"((?m)^\d+: \w+ +\w+ +\w+ +(\d+) \w+:\w+:{} )", file.st_ino));
-  RE2::PartialMatch(ReadFile("/proc/locks").value_or(""), holder, &owner);
-  pb::Wait wait = Waiting(pb::Wait::FILE_LOCK, owner);
-  wait.set_detail(ValidText(ReadLink(pid, link)));
-  return wait;
 }
 
 std::vector<int> PolledBy(pid_t tid, const BlockedCall& call) {
@@ -130,11 +104,12 @@ pb::Wait WaitReader::Read(pid_t pid, pid_t tid) {
     case SYS_accept:
     case SYS_accept4:
     case SYS_connect:
+      return Waiting(pb::Wait::SOCKET);
     case SYS_recvfrom:
     case SYS_recvmsg:
     case SYS_sendmsg:
     case SYS_sendto:
-      return Waiting(pb::Wait::SOCKET);
+      return OnDescriptor(pid, first, false);
     case SYS_ppoll:
       return OnSeveral(pid, PolledBy(tid, *call));
     case SYS_pselect6:
@@ -143,7 +118,7 @@ pb::Wait WaitReader::Read(pid_t pid, pid_t tid) {
       return OnSeveral(pid, WatchedBy(pid, first));
     case SYS_flock:
     case SYS_fcntl:
-      return OnFileLock(pid, first);
+      return WaitOnFileLock(pid, first);
     default:
       return Waiting(pb::Wait::UNKNOWN);
   }
@@ -151,9 +126,9 @@ pb::Wait WaitReader::Read(pid_t pid, pid_t tid) {
 
 pb::Wait WaitReader::OnDescriptor(pid_t pid, int fd, bool writing) {
   const Descriptor descriptor = ReadDescriptor(pid, fd).value_or(Descriptor{});
-  if (descriptor.kind == Descriptor::Kind::kSocket) return Waiting(pb::Wait::SOCKET);
-  if (descriptor.kind != Descriptor::Kind::kPipe) return Waiting(pb::Wait::UNKNOWN);
+  if (descriptor.kind == Descriptor::Kind::kOther) return Waiting(pb::Wait::UNKNOWN);
   pb::Wait wait = Waiting(writing ? pb::Wait::PIPE_WRITE : pb::Wait::PIPE_READ);
+  if (descriptor.kind == Descriptor::Kind::kSocket) wait.set_kind(pb::Wait::SOCKET);
   AddPeers(wait, pid, descriptor, writing);
   return wait;
 }
@@ -166,27 +141,90 @@ pb::Wait WaitReader::OnSeveral(pid_t pid, const std::vector<int>& fds) {
     if (descriptor.kind == Descriptor::Kind::kSocket && fds.size() == 1) {
       wait.set_kind(pb::Wait::SOCKET);
     }
-    if (descriptor.kind == Descriptor::Kind::kPipe)
+    if (descriptor.kind != Descriptor::Kind::kOther)
       AddPeers(wait, pid, descriptor, !descriptor.reads);
   }
   return wait;
 }
 
-void WaitReader::AddPeers(pb::Wait& wait, pid_t pid, const Descriptor& pipe, bool writing) {
-  if (!pipes_) {
-    pipes_.emplace();
-    for (const ProcessRef& process : tree_.All()) {
-      for (const Descriptor& held : ReadDescriptors(process->pid)) {
-        if (held.kind != Descriptor::Kind::kPipe) continue;
-        if (held.reads) (*pipes_)[held.inode].readers.insert(process->pid);
-        if (held.writes) (*pipes_)[held.inode].writers.insert(process->pid);
-      }
+// pthread_join waits on a word that holds the thread's id, and a mutex names its owner.
+pb::Wait WaitReader::OnFutex(pid_t pid, pid_t tid, const BlockedCall& call) {
+  constexpr int kContended = 2;
+  const auto expected = static_cast<pid_t>(call.arguments[2]);
+  if (expected != tid && expected > kContended && IsThreadOf(pid, expected)) {
+    return Waiting(pb::Wait::THREAD, expected);
+  }
+  const auto mutex = ReadValue<pthread_mutex_t>(tid, call.arguments[0]);
+  if (expected == kContended && mutex && IsThreadOf(pid, mutex->__data.__owner)) {
+    pb::Wait wait = Waiting(pb::Wait::THREAD, mutex->__data.__owner);
+    wait.set_detail("mutex");
+    return wait;
+  }
+  pb::Wait wait = Waiting(pb::Wait::LOCK);
+  if (call.arguments[1] & FUTEX_PRIVATE_FLAG) return wait;
+  for (const MapsLine& own : SharedMappingsOf(pid)) {
+    if (!own.Holds(call.arguments[0])) continue;
+    for (const ProcessRef& other : tree_.All()) {
+      if (other->pid != pid &&
+          std::ranges::count(SharedMappingsOf(other->pid), own.inode, &MapsLine::inode) > 0)
+        wait.add_peers(other->pid);
     }
   }
-  const PipeEnds& ends = (*pipes_)[pipe.inode];
-  for (const pid_t peer : writing ? ends.readers : ends.writers) {
-    if (peer != pid && std::ranges::count(wait.peers(), peer) == 0) wait.add_peers(peer);
+  return wait;
+}
+
+void WaitReader::AddPeers(pb::Wait& wait, pid_t pid, const Descriptor& descriptor, bool writing) {
+  std::uint64_t inode = descriptor.inode;
+  if (descriptor.kind == Descriptor::Kind::kSocket) {
+    if (!socket_peers_) socket_peers_ = SocketPeers();
+    inode = (*socket_peers_)[inode];
   }
+  for (auto [one, end] = Descriptors().equal_range(inode); one != end; ++one) {
+    const auto& [peer, held] = one->second;
+    if (peer != pid && held.kind == descriptor.kind && (writing ? held.reads : held.writes) &&
+        std::ranges::count(wait.peers(), peer) == 0)
+      wait.add_peers(peer);
+  }
+}
+
+std::vector<pid_t> WaitReader::HoldersOf(std::uint64_t inode, Descriptor::Kind kind, pid_t pid) {
+  std::set<pid_t> holders;
+  for (auto [one, end] = Descriptors().equal_range(inode); one != end; ++one) {
+    if (one->second.first != pid && one->second.second.kind == kind)
+      holders.insert(one->second.first);
+  }
+  return {holders.begin(), holders.end()};
+}
+
+const std::multimap<std::uint64_t, std::pair<pid_t, Descriptor>>& WaitReader::Descriptors() {
+  if (descriptors_) return *descriptors_;
+  descriptors_.emplace();
+  for (const ProcessRef& process : tree_.All()) {
+    for (const Descriptor& held : ReadDescriptors(process->pid))
+      descriptors_->emplace(held.inode, std::pair(process->pid, held));
+  }
+  return *descriptors_;
+}
+
+const std::vector<MapsLine>& WaitReader::SharedMappingsOf(pid_t pid) {
+  const auto [known, is_new] = shared_mappings_.try_emplace(pid);
+  if (is_new) {
+    known->second = ReadMaps(pid);
+    std::erase_if(known->second, [](const MapsLine& line) { return line.permissions != "rw-s"; });
+  }
+  return known->second;
+}
+
+pb::Wait WaitOnFileLock(pid_t pid, int fd) {
+  const std::string link = fmt::format("fd/{}", fd);
+  struct stat file{};
+  stat(ProcPath(pid, link).c_str(), &file);
+  pid_t owner = 0;
+  const RE2 holder(fmt::format(R"((?m)^\d+: \w+ +\w+ +\w+ +(\d+) \w+:\w+:{} )", file.st_ino));
+  RE2::PartialMatch(ReadFile("/proc/locks").value_or(""), holder, &owner);
+  pb::Wait wait = Waiting(pb::Wait::FILE_LOCK, owner);
+  wait.set_detail(ValidText(ReadLink(pid, link)));
+  return wait;
 }
 
 }  // namespace rankwatch

@@ -1,5 +1,6 @@
 #include "runner/witness/trace/signal_filter.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <linux/seccomp.h>
 #include <seccomp.h>
@@ -33,6 +34,22 @@ constexpr std::array<SendingCall, 6> kSendingCalls = {{{SYS_kill, 1, false},
                                                        {SYS_tgkill, 2, true},
                                                        {SYS_rt_tgsigqueueinfo, 2, true}}};
 
+struct CreatingCall {
+  int number;
+  unsigned path_argument;  // The folder is the one before, if it has one.
+  bool has_folder;
+  bool has_flags;  // After the path.
+};
+constexpr auto kCreatingCalls = std::to_array<CreatingCall>({
+    {SYS_openat, 1, true, true},
+    {SYS_linkat, 3, true, false},
+#ifdef SYS_open
+    {SYS_open, 0, false, true},
+    {SYS_link, 1, false, false},
+#endif
+});
+constexpr std::uint64_t kMustCreate = O_CREAT | O_EXCL;
+
 void NotifyWhen(scmp_filter_ctx filter, int syscall, unsigned argument, std::uint64_t value) {
   const scmp_arg_cmp equal{argument, SCMP_CMP_MASKED_EQ, 0xffffffff, value};
   seccomp_rule_add_array(filter, SCMP_ACT_NOTIFY, syscall, 1, &equal);
@@ -51,6 +68,13 @@ void AddRules(scmp_filter_ctx filter) {
     NotifyWhen(filter, SYS_ptrace, 0, request);
   }
   NotifyWhen(filter, SYS_prctl, 0, PR_SET_PDEATHSIG);
+  seccomp_rule_add_array(filter, SCMP_ACT_NOTIFY, SYS_bind, 0, nullptr);
+  for (const CreatingCall& call : kCreatingCalls) {
+    const scmp_arg_cmp must_create{call.path_argument + 1, SCMP_CMP_MASKED_EQ, kMustCreate,
+                                   kMustCreate};
+    seccomp_rule_add_array(filter, SCMP_ACT_NOTIFY, call.number, call.has_flags ? 1 : 0,
+                           &must_create);
+  }
 }
 
 pid_t PidOfDescriptor(pid_t holder, int fd) {
@@ -79,8 +103,13 @@ Fd SignalFilter::Install() {
   return {};
 }
 
-bool SignalFilter::Covers(std::int64_t syscall) {
-  return syscall == SYS_ptrace || syscall == SYS_prctl ||
+bool SignalFilter::Covers(const SystemCall& call) {
+  const std::int64_t syscall = call.number;
+  const auto* creating = std::ranges::find(kCreatingCalls, syscall, &CreatingCall::number);
+  if (creating != kCreatingCalls.end())
+    return !creating->has_flags ||
+           (call.arguments.at(creating->path_argument + 1) & kMustCreate) == kMustCreate;
+  return syscall == SYS_bind || syscall == SYS_ptrace || syscall == SYS_prctl ||
          std::ranges::count(kSendingCalls, syscall, &SendingCall::number) > 0;
 }
 
@@ -89,7 +118,16 @@ std::optional<SignalFilter::Call> SignalFilter::Take() {
   if (ioctl(listener_.Get(), SECCOMP_IOCTL_NOTIF_RECV, &notice) != 0) return std::nullopt;
   const auto argument = [&](unsigned index) { return static_cast<int>(notice.data.args[index]); };
   Call call{.id = notice.id, .tid = static_cast<pid_t>(notice.pid)};
-  if (notice.data.nr == SYS_ptrace) {
+  const auto* creating = std::ranges::find(kCreatingCalls, notice.data.nr, &CreatingCall::number);
+  if (creating != kCreatingCalls.end()) {
+    call.kind = Call::Kind::kCreate;
+    call.address = notice.data.args[creating->path_argument];
+    call.descriptor = creating->has_folder ? argument(creating->path_argument - 1) : AT_FDCWD;
+  } else if (notice.data.nr == SYS_bind) {
+    call.kind = Call::Kind::kBind;
+    call.address = notice.data.args[1];
+    call.descriptor = argument(0);
+  } else if (notice.data.nr == SYS_ptrace) {
     call.kind = Call::Kind::kAttach;
     call.has_callers_number = argument(0) != PTRACE_TRACEME;
     call.target = call.has_callers_number ? argument(1) : call.tid;

@@ -54,7 +54,7 @@ bool SyscallRestarter::AtInterruption(pid_t tid, int signal) {
   std::optional<Original> original = Interrupted(tid);
   if (!original || original->call.number < 0) return true;
   const SystemCall& call = original->call;
-  if (call.result == SystemCall::kRestartIfAsked && SignalFilter::Covers(call.number)) {
+  if (call.result == SystemCall::kRestartIfAsked && SignalFilter::Covers(call)) {
     if (kProcessor.forgets_calls) return !HasHandler(tid, signal) || !PutOff(tid, signal);
     original->registers.SetResult(SystemCall::kRestartAlways);
     original->registers.StoreInto(tid);

@@ -8,14 +8,13 @@
 
 #include <algorithm>
 #include <functional>
+#include <ranges>
 #include <thread>
 
 #include "runner/os/proc.h"
 
 namespace rankwatch {
 namespace {
-
-constexpr int kSyscallStop = SIGTRAP | 0x80;
 
 // For a thread in its exit stop.
 bool EndsOnlyItsThread(pid_t tid, const TrackedProcess& process) {
@@ -126,6 +125,35 @@ std::vector<pid_t> Tracer::Hold(const TrackedProcess& process, pid_t only) {
   }
   std::ranges::sort(held);
   return held;
+}
+
+int Tracer::Advance(pid_t tid) {
+  const auto stop = std::ranges::find(waiting_, tid, &Wait::first);
+  if (stop == waiting_.end() || !Follows(tid) || !stop->second.Stopped() ||
+      (stop->second.PtraceEvent() != 0 && stop->second.PtraceEvent() != PTRACE_EVENT_STOP))
+    return 0;
+  waiting_.erase(stop);
+  Thread& thread = threads_.at(tid);
+  thread.stopped = thread.interrupted = false;
+  thread.repair = {};
+  const pid_t pid = thread.process->pid;
+  const double cpu_s = CpuSeconds(pid).value_or(0);
+  const Nanos start = MonotonicNow();
+  ptrace(PTRACE_SYSCALL, tid, nullptr, 0);
+  while (!TakeWait(tid)) {
+    constexpr double kMostCpuS = 0.1;
+    const Nanos waited = MonotonicNow() - start;
+    if (waited > 50 * kMillisecond &&
+        (waited > 2 * kSecond || CpuSeconds(pid).value_or(0) > cpu_s + kMostCpuS ||
+         ReadStat(tid).value_or(ProcStat{}).state == 'S')) {
+      Hold(*thread.process, tid);
+      return 0;
+    }
+    std::this_thread::sleep_for(std::chrono::microseconds(10));
+  }
+  if (!thread.stopped || waiting_.back().second.PtraceEvent() != 0) return 0;
+  const int signal = waiting_.back().second.StopSignal();
+  return signal == SIGCHLD ? Advance(tid) : signal;
 }
 
 ProcessRef Tracer::ProcessOf(pid_t tid) const {
@@ -285,12 +313,15 @@ void Tracer::HandleEvent(pid_t tid, Thread& thread, const Stop& stop, Observer& 
     case PTRACE_EVENT_VFORK:
     case PTRACE_EVENT_CLONE:
       AdoptChild(thread, tid, stop.message, status.PtraceEvent() == PTRACE_EVENT_CLONE);
+      if (status.PtraceEvent() == PTRACE_EVENT_FORK) NoteFork(process, stop.message);
       break;
     case PTRACE_EVENT_EXEC:
       // A thread that executes takes over the leader's id.
       if (const pid_t former = stop.message; former != tid) threads_.erase(former);
       thread.exiting = false;
       thread.repair = {};
+      process.threads_at_fork = 0;
+      process.has_executed = true;
       process.received.clear();
       observer.OnExec(process);
       break;
@@ -333,6 +364,15 @@ void Tracer::AdoptChild(const Thread& parent, pid_t parent_tid, pid_t child, boo
     Follow(process ? process : tree_.Add(child, parent.process), child);
   }
   if (const ProcessRef process = tree_.Find(child)) process->parent_tid = parent_tid;
+}
+
+void Tracer::NoteFork(const TrackedProcess& parent, pid_t child) {
+  const ProcessRef process = tree_.Find(child);
+  if (!process || process->has_executed) return;
+  const auto threads = std::ranges::count_if(threads_ | std::views::values, [&](const Thread& one) {
+    return one.process.get() == &parent && !one.exiting;
+  });
+  process->threads_at_fork = std::max(parent.threads_at_fork, static_cast<int>(threads) - 1);
 }
 
 void Tracer::AdoptEarly(pid_t tid) {

@@ -69,6 +69,12 @@ class Tracer {
   // sleeps in the kernel beyond a short wait is left out.
   std::vector<pid_t> Hold(const TrackedProcess& process, pid_t only = 0);
 
+  // Lets a held thread run until it enters or leaves a system call, or takes a signal, which it
+  // then never gets. Only for a process that is about to be killed. Returns kSyscallStop or the
+  // signal, and 0 if the thread has computed for long, sleeps, or has stopped for another reason.
+  int Advance(pid_t tid);
+  static constexpr int kSyscallStop = SIGTRAP | 0x80;
+
   // Null for a thread that is not traced.
   ProcessRef ProcessOf(pid_t tid) const;
   bool Follows(pid_t tid) const;
@@ -128,6 +134,7 @@ class Tracer {
   // Returns the signal to deliver.
   int HandleSignal(pid_t tid, Thread& thread, const siginfo_t& info, Observer& observer);
   void AdoptChild(const Thread& parent, pid_t parent_tid, pid_t child, bool maybe_thread);
+  void NoteFork(const TrackedProcess& parent, pid_t child);
   bool SeizeAgain(const ProcessRef& process);
   void AdoptEarly(pid_t tid);
   static void Continue(pid_t tid, Thread& thread, int signal);

@@ -25,6 +25,7 @@ pb::Thread ReadThread(const Value& json) {
   thread.set_thread_pointer(static_cast<std::uint64_t>(Field(json, "thread_id").number_value()));
   thread.set_tid(static_cast<int>(Field(json, "os_thread_id").number_value()));
   thread.set_name(Field(json, "thread_name").string_value());
+  thread.set_holds_gil(Field(json, "owns_gil").bool_value());
   for (const Value& described : Field(json, "frames").list_value().values()) {
     pb::Frame& frame = *thread.add_python_stack();
     frame.set_function(Field(described, "name").string_value());

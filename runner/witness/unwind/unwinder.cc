@@ -186,4 +186,12 @@ std::optional<std::uint64_t> Unwinder::CLibraryAddress(std::string_view symbol) 
   return std::nullopt;
 }
 
+std::optional<std::uint64_t> Unwinder::PythonAddress(std::string_view symbol) {
+  for (Dwfl_Module* module : ModulesOf(dwfl_)) {
+    if (!IsPythonModule(BaseName(PathOf(module)))) continue;
+    if (const auto address = AddressOf(module, symbol)) return address;
+  }
+  return std::nullopt;
+}
+
 }  // namespace rankwatch

@@ -48,6 +48,8 @@ class Unwinder {
 
   // Of a variable of the C library, such as __environ.
   std::optional<std::uint64_t> CLibraryAddress(std::string_view symbol);
+  // Of a function of Python's interpreter.
+  std::optional<std::uint64_t> PythonAddress(std::string_view symbol);
 
  private:
   struct Callbacks;

@@ -140,16 +140,15 @@ def test_job_script_leaves_what_the_ci_servers_collect(project: Driver) -> None:
 
 
 def test_job_script_that_runs_out_of_time(project: Driver) -> None:
-    """The limit passes when the test sends `timeout` the signal of its own timer."""
+
     waits = "import pathlib, signal\ndef test_a():\n  pathlib.Path('in').touch()\n  signal.pause()"
     project.write({"tests/test_beam.py": waits})
     write_job_script(project)
-    started = project.start_bare("ci/test.sh", folder=project.directory / "results")
-    started.wait_until((project.directory / "in").exists, "the test started")
-    [timer] = (pid for pid, words in project.processes().items() if words.startswith("timeout "))
-    os.kill(timer, signal.SIGALRM)
-    run = started.finish()
-    assert (run.status, run.causes) == (3, ["launcher_kill"])
+    script = project.directory / "ci/test.sh"
+    script.write_text(script.read_text().replace("55m", "8s"))
+    run = project.start_bare("ci/test.sh", folder=project.directory / "results").finish()
+    assert run.status == 3
+    assert "deadline" in (project.directory / "results/junit.xml").read_text()
     project.assert_no_process_left()
 
 

@@ -24,6 +24,9 @@ void GpuSource::Record() {
 
 void GpuSource::OnTestEdge(TestEdge edge, const Session& session) {
   if (edge == TestEdge::kFailure) return RecordMemory();
+  // What a test leaves on a GPU is told from the reading at its last pause.
+  if (edge == TestEdge::kPause && WantsEveryPause())
+    return Refresh(GpuMonitor::Question::kEverything);
   if (edge == TestEdge::kPause ||
       (edge == TestEdge::kFinish && session.kind == Session::Kind::kCommand))
     Refresh(GpuMonitor::Question::kEvents);
@@ -81,6 +84,17 @@ void GpuSource::ApplyReadings() {
     for (const pb::GpuReading::Device& device : reading.devices())
       gpus_[device.uuid()].Update(device, claim, context_.agent_link.Now());
     for (const pb::GpuEvent& event : reading.events()) RecordEvent(event, reading.since_ns());
+    if (!reading.devices().empty()) NoteBytesInTree();
+  }
+}
+
+void GpuSource::NoteBytesInTree() const {
+  for (const ProcessRef& process : context_.tree.All()) process->gpu_bytes = 0;
+  for (const auto& [uuid, gpu] : gpus_) {
+    for (const pb::GpuReading::User& user : gpu.Device().users()) {
+      if (const ProcessRef process = context_.tree.Find(user.pid()))
+        process->gpu_bytes += user.bytes();
+    }
   }
 }
 

@@ -31,6 +31,7 @@ class GpuSource : public EvidenceSource {
   // Applies the readings that were collected, and then a fresh one.
   void Refresh(GpuMonitor::Question question);
   void ApplyReadings();
+  void NoteBytesInTree() const;
   void RecordEvent(pb::GpuEvent event, Nanos since);
   void RecordMemory();
   void AwaitRelease(bool alone);

@@ -152,14 +152,16 @@ void NcclSource::ReadProcess(const ProcessRef& process) {
   auto& [memory, user_log] = Rescan(*process);
   // A framework that cannot pause may be in a later test already.
   if ((logs_in_test_output_ && process->first) || !memory.MayHaveWarned()) return;
-  Reading& reading = readings_.emplace_back(Reading{process, user_log.ReadOwnFile()});
+  // The process may be running. A warning that comes meanwhile must be met in its log first.
+  Reading& reading =
+      readings_.emplace_back(Reading{.process = process, .last_errors = memory.TakeLastErrors()});
+  reading.logged = user_log.ReadOwnFile();
   for (NcclLine& line : user_log.ReadStdoutBuffer()) {
     duplicates_.ExpectInOutput(line);
     reading.logged.push_back(std::move(line));
   }
   if (auto half = user_log.TakeCutHalf())
     duplicates_.ExpectCutInOutput(process->pid, *std::move(half));
-  reading.last_errors = memory.TakeLastErrors();
 }
 
 void NcclSource::ReadAll() {

@@ -59,6 +59,25 @@ pb::Handler ClausesOf(const std::vector<SourceLine>& lines, size_t position, std
   return handler;
 }
 
+// Whether nothing but waiting and a plain exit follows the statement at `position` in its function.
+// The handler's lines are then extended over that.
+bool EndsWork(const std::vector<SourceLine>& lines, size_t position, pb::Handler& handler) {
+  static const LazyRE2 kIdle = {
+      R"(^(while (True|1) *: *)?((\w+\.)*(\w*Event\(\)\.)?(sleep|pause|wait)\(.*|return *|pass *|(\w+\.)?_?exit\(\w*\) *|)(#.*)?\r?$)"};
+  static const LazyRE2 kScope = {R"(^((async +)?def|class)\b|^@|^(elif|else)\b)"};
+  const SourceLine& top = lines[HoldersOf(lines, position).back()];
+  int last = handler.last_line();
+  for (const SourceLine& line : lines | std::views::drop(position + 1)) {
+    if (line.number <= last) continue;
+    if (line.indent <= top.indent && top.Is(kScope)) break;
+    if (line.indent < lines[position].indent && line.Is(kScope)) break;
+    if (!line.Is(kIdle)) return false;
+    last = line.number;
+  }
+  handler.set_last_line(last);
+  return true;
+}
+
 }  // namespace
 
 std::optional<pb::Handler> FindHandler(std::string_view source, int line, bool must_print) {
@@ -81,6 +100,7 @@ std::optional<pb::Handler> FindHandler(std::string_view source, int line, bool m
     handler.set_ends_process(RE2::PartialMatch(text, *kEnds));
     handler.set_in_loop(has_loop && !handler.ends_process() &&
                         !RE2::PartialMatch(text, *kLeavesLoop));
+    handler.set_ends_work(!has_loop && EndsWork(lines, *holder, handler));
     return handler;
   }
   return std::nullopt;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "runner/os/proc.h"
 #include "runner/witness/arch/registers.h"
@@ -24,6 +25,15 @@ bool IsAwaited(const TrackedProcess& process, const BlockedCall& call) {
   return has_own_pipe && (number == SYS_read || number == SYS_ppoll);
 }
 
+// The first argument that is no option: a script, a module, or the text after -c.
+std::string ScriptOf(pid_t pid) {
+  const std::vector<std::string> words = ReadWords(pid, "cmdline");
+  for (const std::string& word : words | std::views::drop(1)) {
+    if (!word.starts_with('-')) return word;
+  }
+  return "";
+}
+
 }  // namespace
 
 void Sequels::NoteEnd(const TrackedProcess& process) {
@@ -33,6 +43,7 @@ void Sequels::NoteEnd(const TrackedProcess& process) {
   if (ended_.size() == kMostEnded) ended_.erase(ended_.begin());
   Ended& ended = ended_.emplace_back(known, agent_link_.Now());
   ended.sequel.set_pid(process.pid);
+  ended.script = ScriptOf(process.pid);
   const BlockedCall call = ReadBlockedCall(process.parent_tid).value_or(BlockedCall{});
   ended.sequel.set_awaited(IsAwaited(process, call));
   ended.parent_slept =
@@ -48,7 +59,9 @@ void Sequels::NoteRunning(const TrackedProcess& process) {
     // A shell may stand between them.
     const TrackedProcess* starter = &process;
     while (starter->parent && starter->started > ended.time) starter = starter->parent.get();
-    return starter == ended.process->parent.get() && !ReadStat(ended.process->pid);
+    // Another script may be the client of the server that has died.
+    return starter == ended.process->parent.get() && !ReadStat(ended.process->pid) &&
+           (ended.sequel.awaited() || ScriptOf(process.pid) == ended.script);
   };
   // A poller starts curl, which is no new beginning.
   if (std::ranges::none_of(ended_, is_replaced) || !process.IsPython()) return;

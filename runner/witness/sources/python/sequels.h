@@ -25,6 +25,7 @@ class Sequels {
     Nanos time = 0;
     bool parent_slept = false;  // As one does that polls for its end.
     pb::Sequel sequel;
+    std::string script;
   };
   void Record(const pb::Sequel& sequel, Nanos time);
 

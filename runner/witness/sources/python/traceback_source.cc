@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <set>
 
 #include "runner/os/proc.h"
 #include "runner/stack/traceback_reader.h"
@@ -66,14 +67,16 @@ class TracebackSource : public EvidenceSource {
   }
 
   void OnTestEdge(TestEdge edge, const Session& /*session*/) override {
-    if (edge == TestEdge::kStart) heard_in_test_ = flushes_in_test_ = 0;
+    if (edge != TestEdge::kStart) return;
+    heard_in_test_ = flushes_in_test_ = 0;
+    kinds_in_test_.clear();
   }
 
   void OnFailure(const pb::TestFailed& failure) override {
     Flush();
     sequels_.CatchUp();
     // The message may be cut before the exception, and the details may be switched off.
-    if (!RecordQuoted(failure.details())) RecordQuoted(failure.message());
+    if (!RecordQuoted(failure.details(), false)) RecordQuoted(failure.message(), true);
   }
 
   void OnProcess(const ProcessEvent& event) override {
@@ -84,6 +87,7 @@ class TracebackSource : public EvidenceSource {
       sequels_.CatchUp();
     }
     if (event.kind == Kind::kExec || event.kind == Kind::kExit) sequels_.NoteRunning(event.process);
+    if (event.kind == Kind::kGone && !event.process.traced) NoteUntracedEnd(event.process);
     const bool ends = event.kind == (event.process.traced ? Kind::kExit : Kind::kGone);
     if (!ends || (!event.process.end_matters && event.status.Succeeded())) return;
     if (event.process.end_matters) sequels_.NoteEnd(event.process);
@@ -103,9 +107,20 @@ class TracebackSource : public EvidenceSource {
 
   // Its traceback may yet come through a pipe and a parent that prints it.
   void NoteFailingEnd(const TrackedProcess& process) {
-    constexpr size_t kMostKept = 8;
     if (!ReadLink(process.pid, "fd/2").starts_with("pipe:") || !process.IsPython()) return;
     sequels_.NoteEnd(process);
+    KeepAsWriter(process);
+  }
+
+  // What it printed last may be read only after it has gone.
+  void NoteUntracedEnd(const TrackedProcess& process) {
+    const auto& command = process.last_seen.command();
+    if (process.sessions.empty() && !command.empty() && IsPythonModule(BaseName(command[0])))
+      KeepAsWriter(process);
+  }
+
+  void KeepAsWriter(const TrackedProcess& process) {
+    constexpr size_t kMostKept = 8;
     if (piped_.size() == kMostKept) piped_.pop_front();
     piped_.emplace_back(context_.agent_link.Now(), context_.sketch(process));
   }
@@ -115,7 +130,10 @@ class TracebackSource : public EvidenceSource {
     const auto [held, is_new] = held_.try_emplace(traceback.number());
     pb::Event& event = held->second.event;
     if (is_new) {
-      event.set_time_ns(context_.agent_link.Now());
+      // Of two that interleave, the one that began first may be complete last.
+      const auto later = std::next(held);
+      event.set_time_ns(later == held_.end() ? context_.agent_link.Now()
+                                             : later->second.event.time_ns() - 1);
       if (!traceback.quoted()) FindWriters(reading, held->second);
     }
     traceback.mutable_writers()->Swap(event.mutable_traceback()->mutable_writers());
@@ -134,7 +152,12 @@ class TracebackSource : public EvidenceSource {
     auto& writers = *held.event.mutable_traceback()->mutable_writers();
     const ProcessRef named = context_.tree.Find(prefix.pid);
     // Past the bound, a server that logs one for each request is not worth a search.
-    if (!named && ++heard_in_test_ > kMostSearches) return;
+    const pb::PythonException& first = FirstException(reading.traceback);
+    const bool is_novel =
+        kinds_in_test_.size() < kMostSearches &&
+        kinds_in_test_.emplace(first.type(), first.stack().empty() ? 0 : first.stack(0).line())
+            .second;
+    if (!named && ++heard_in_test_ > kMostSearches && !is_novel) return;
     held.writers = named ? std::vector{named} : PossibleWriters(reading.traceback);
     held.writers.resize(std::min(held.writers.size(), kMostWriters));
     for (const ProcessRef& process : held.writers) *writers.Add() = context_.sketch(*process);
@@ -183,9 +206,11 @@ class TracebackSource : public EvidenceSource {
     }
   }
 
-  bool RecordQuoted(const std::string& text) {
+  // With `any_uncaught`, also what a test has captured of a child's stderr.
+  bool RecordQuoted(const std::string& text, bool any_uncaught) {
     bool any = false;
     for (TracebackReader::Reading& reading : TracebackReader(prefixes_).Read(text + "\n")) {
+      if (any_uncaught && IsUncaught(reading.traceback)) reading.traceback.set_quoted(true);
       if (!reading.traceback.quoted()) continue;
       pb::Event event;
       *event.mutable_traceback() = std::move(reading.traceback);
@@ -205,6 +230,7 @@ class TracebackSource : public EvidenceSource {
   std::deque<std::pair<Nanos, pb::Process>> piped_;
   int last_quoted_ = 0;  // These are numbered downwards.
   int heard_in_test_ = 0;
+  std::set<std::pair<std::string, int>> kinds_in_test_;  // By type and line.
   int flushes_in_test_ = 0;
 };
 

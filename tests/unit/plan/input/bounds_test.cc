@@ -104,7 +104,7 @@ TEST_F(Bounds, OfWaivers) {
 }
 
 TEST_F(Bounds, OfLogPatterns) {
-  Write("p", "patterns:\n" + Numbered(256, "- {{name: p{}, regex: a}}\n"));
+  Write("p", "patterns:\n" + Numbered(257, "- {{name: p{}, regex: a}}\n"));
   EXPECT_THAT(WhyNotBeside("log_patterns: p"), HasSubstr("limit of 256 patterns"));
   Write("p", "patterns: [{name: p, regex: '" + Numbered(20, "[ab]{{1000}}{}") + "'}]");
   EXPECT_THAT(WhyNotBeside("log_patterns: p"), HasSubstr("limit of 10000 instructions"));

@@ -1,0 +1,75 @@
+#include "runner/witness/sources/leftovers/claims.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "runner/os/descriptors.h"
+#include "runner/os/proc.h"
+
+namespace rankwatch {
+
+void Claims::Add(Claim claim, const google::protobuf::RepeatedPtrField<std::string>& command) {
+  constexpr size_t kMostKept = 1024;
+  claim.number = ++last_number_;
+  claim.time = MonotonicNow();
+  pb::Event event;
+  pb::LeftBehind& left = *event.mutable_left_behind();
+  left.set_number(claim.number);
+  left.set_test(claim.origin.test);
+  *left.mutable_leftover() = claim.leftover;
+  *left.mutable_command() = command;
+  agent_link_.Record(std::move(event));
+  claims_.push_front(std::move(claim));
+  if (claims_.size() > kMostKept) claims_.pop_back();
+}
+
+void Claims::Review() {
+  const Nanos now = MonotonicNow();
+  for (auto claim = claims_.begin(); claim != claims_.end() && now - claim->time < kSecond;) {
+    // Once the session is over, only a process's own exit tells that it was on its way.
+    const bool counts =
+        claim->origin.session || (claim->leftover.kind() != pb::Leftover::thread &&
+                                  claim->process && !RunsTests(*claim->process) &&
+                                  !claim->process->killed && claim->process->received.empty());
+    counts&& IsGone(*claim) ? Withdraw(claim) : void(++claim);
+  }
+}
+
+void Claims::ReviewUsersOf(const std::string& fixture) {
+  for (auto claim = claims_.begin(); claim != claims_.end();)
+    std::ranges::count(claim->fixtures, fixture) > 0 && IsGone(*claim) ? Withdraw(claim)
+                                                                       : void(++claim);
+}
+
+void Claims::Close(const Session& session) {
+  Review();
+  for (Claim& claim : claims_) {
+    const bool is_ending = claim.process && !claim.process->sent.empty();
+    if (claim.origin.session == &session && !is_ending) claim.origin.session = nullptr;
+  }
+}
+
+bool Claims::IsGone(const Claim& claim) const {
+  if (claim.leftover.cleaned()) return false;
+  if (struct stat file{}; !claim.process)
+    return lstat(claim.path.c_str(), &file) != 0 || file.st_ino != claim.inode;
+  const pid_t pid = claim.process->pid;
+  // What the test's own process holds goes with its death, which takes nothing back.
+  if (claim.process->examined || tree_.Find(pid) != claim.process)
+    return !RunsTests(*claim.process);
+  if (claim.leftover.kind() == pb::Leftover::thread)
+    return !ReadThreadStat(pid, claim.leftover.tid());
+  return claim.leftover.kind() == pb::Leftover::port &&
+         std::ranges::count(ReadDescriptors(pid), claim.inode, &Descriptor::inode) == 0;
+}
+
+void Claims::Withdraw(std::list<Claim>::iterator& claim) {
+  pb::Event event;
+  event.mutable_left_behind()->set_number(claim->number);
+  event.mutable_left_behind()->set_withdrawn(true);
+  agent_link_.Record(std::move(event));
+  claim = claims_.erase(claim);
+}
+
+}  // namespace rankwatch
