@@ -54,9 +54,12 @@ std::string PolledPhrase(const pb::Wait& wait, const std::string& peers) {
     return wait.detail() + (peers.empty() ? ", on which no process of the test listens"
                                           : ", on which " + peers + " listens");
   if (wait.kind() == pb::Wait::MISSING_FILE) return wait.detail() + ", which does not exist";
-  return fmt::format("{}, which was last changed {} earlier{}", wait.detail(),
-                     SecondsPhrase(wait.file_age_s()),
-                     peers.empty() ? "" : " and is open in " + peers);
+  constexpr double kHourS = 3600;
+  const double age_s = wait.file_age_s();
+  return fmt::format(
+      "{}, which was last changed {} earlier{}", wait.detail(),
+      age_s < kHourS ? SecondsPhrase(age_s) : fmt::format("{:.0f} h", age_s / kHourS),
+      peers.empty() ? "" : " and is open in " + peers);
 }
 
 std::string Peers(const pb::Wait& wait) {
@@ -112,8 +115,8 @@ std::string WaitPhrase(const pb::Process& process, const pb::Thread& thread) {
   const bool known = !wait.peers().empty();
   switch (wait.kind()) {
     case pb::Wait::CHILD:
-      return known ? (wait.peers_size() == 1 ? "its child, " : "its children, ") + Peers(wait)
-                   : "a child";
+      // A loop over children stops at the first that lives.
+      return known && !wait.polls() ? "its child, " + Peers(wait) : "a child";
     case pb::Wait::THREAD:
       if (!known || wait.peers(0) == thread.tid()) return "a mutex that it holds itself";
       return fmt::format(wait.detail().empty() ? fmt::runtime("the end of thread {}")

@@ -63,7 +63,8 @@ bool IsAboutPeer(const Incident& incident) {
          RE2::PartialMatch(ExceptionText(FirstException(*incident.traceback)), *kWords);
 }
 
-// Puts such exceptions behind the first other trouble of their test, and drops them if it has none.
+// Puts such exceptions behind the first other trouble of their test, and drops them if it has none
+// or if their process came later.
 void DemoteThoseAboutPeers(const std::vector<Incident>& deaths, std::vector<Incident>& exceptions) {
   std::map<std::string, std::int64_t> first;
   const auto test_of = [](const Incident& one) {
@@ -77,7 +78,8 @@ void DemoteThoseAboutPeers(const std::vector<Incident>& deaths, std::vector<Inci
   std::ranges::for_each(deaths, note);
   std::ranges::for_each(exceptions, note);
   std::erase_if(exceptions, [&](const Incident& one) {
-    return IsAboutPeer(one) && !first.contains(test_of(one));
+    return IsAboutPeer(one) &&
+           (!first.contains(test_of(one)) || first.at(test_of(one)) < one.process.started_ns());
   });
   for (Incident& one : exceptions) {
     if (IsAboutPeer(one)) one.time = std::max(one.time, first.at(test_of(one)) + 1);

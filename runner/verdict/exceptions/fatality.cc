@@ -24,7 +24,12 @@ bool IsAncestor(const pb::Process& above, const pb::Process& below) {
 
 bool IsAnswerToSignal(const Raised& raised) {
   static const LazyRE2 kAnswer = {R"(KeyboardInterrupt|SystemExit|(.*\.)?CancelledError)"};
-  return RE2::FullMatch(raised.First().type(), *kAnswer);
+  // A signal's handler may raise anything.
+  const pb::Ending& ending = raised.end ? raised.end->ending() : pb::Ending::default_instance();
+  const bool was_told = ending.has_handled_signal_age_s() &&
+                        ending.handled_signal().time_ns() <= raised.time &&
+                        ending.handled_signal().sender().relation() > pb::Sender::ANCESTOR;
+  return was_told || RE2::FullMatch(raised.First().type(), *kAnswer);
 }
 
 // Whether a later traceback shows that the process went on.
@@ -59,11 +64,12 @@ bool HasOtherDeath(const Raised& raised, const ProcessEnds& ends) {
 // For one that was caught by clauses that do not end the process themselves.
 bool MayHaveEnded(const Raised& raised, bool any_failed) {
   const pb::Traceback& traceback = *raised.traceback;
-  if (!traceback.has_handler()) return any_failed || traceback.prefixed();
+
   // Programs try optional imports, and go on.
   const bool is_of_import =
       raised.First().type() == "ImportError" || raised.First().type() == "ModuleNotFoundError";
-  return traceback.handler().ends_work() || (traceback.prefixed() && !is_of_import);
+  return (traceback.has_handler() ? traceback.handler().ends_work() : any_failed) ||
+         (traceback.prefixed() && !is_of_import);
 }
 
 Fatality ByItsOwnEnd(const Raised& raised, bool is_last, const ProcessEnds& ends) {

@@ -15,7 +15,10 @@ namespace {
 // Whether the failing code names the fixture, other than among the test's parameters.
 bool Uses(const pb::TestFailed& failure, const std::string& fixture) {
   const RE2 use(R"((?m)^(>| {8}).*\b)" + RE2::QuoteMeta(FixtureName(fixture)) + R"(\b)");
-  return RE2::PartialMatch(failure.details(), use);
+  static const LazyRE2 kParameters = {R"(\bdef \w+\([^)]*\))"};
+  std::string code = failure.details();
+  RE2::GlobalReplace(&code, *kParameters, "");
+  return RE2::PartialMatch(code, use);
 }
 
 // Whether the test waits for a lock that only its own process can release.

@@ -69,7 +69,7 @@ void AddCircumstances(const GangRecord& gang, const HangSnapshot& snapshot, Inci
   AddOwnCircumstances(hang.process, hang.Thread(), evidence);
   AddEarlierFailure(gang, hang);
   const pb::Wait::Kind wait = hang.Thread().wait().kind();
-  if (wait == pb::Wait::RUNNING || wait == pb::Wait::SLEEP) return;
+  if (wait == pb::Wait::RUNNING || wait == pb::Wait::SLEEP || wait == pb::Wait::DISK) return;
   std::set<int> pids;
   for (const pb::WaitLink& link : hang.wait_chain) pids.insert(link.pid());
   std::set<std::string> files;

@@ -90,8 +90,8 @@ void AddWaitChain(const GangRecord& gang, const WaitGraph& waits, const ThreadVi
       if (!hang.wait_chain.empty()) hang.wait_chain.back().set_certain(false);
       hang.wait_chain.push_back(LinkOf(gang, *peer, proven));
     }
-    const bool certain = edge == chain.back() || SoleHolder(waits, *edge) ||
-                         (edge->certain && edge->holders.size() == 1);
+    const bool certain = edge == chain.back() || (edge->certain && edge->holders.size() == 1) ||
+                         (!edge->passes_blame && SoleHolder(waits, *edge));
     hang.wait_chain.emplace_back(LinkOf(gang, edge->from, certain)).set_blamed(edge == blamed);
   }
 }

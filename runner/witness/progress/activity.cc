@@ -12,6 +12,7 @@ namespace {
 // Polling takes a few per cent of a core at most, and moves a few hundred bytes each time.
 constexpr double kLeastBusyShare = 0.08;
 constexpr double kLeastBytesPerS = 4096;
+constexpr size_t kLeastLightWorkers = 3;  // Each with half that share.
 // To start curl or sleep is polling too, and reads their libraries.
 constexpr double kLeastChildrenShare = 0.25;
 constexpr double kLeastChildrenBytesPerS = 2 * 1024 * 1024;
@@ -36,6 +37,8 @@ Activity::Reading Activity::Read(const std::vector<ProcessRef>& processes, Outpu
   std::map<ProcessRef, Counts> earlier = std::exchange(counts_, {});
   std::vector<std::pair<pid_t, std::uint64_t>> small_writes;
   std::uint64_t stored = 0;
+  double most_excess = -1;  // Of one process, over what polling moves.
+  std::vector<ProcessRef> lightly_busy;
   for (const ProcessRef& process : processes) {
     const bool is_new = !earlier.contains(process);
     const Counts& before = earlier[process];
@@ -51,8 +54,11 @@ Activity::Reading Activity::Read(const std::vector<ProcessRef>& processes, Outpu
            .peak_resident = before.peak_resident};
     // On a crowded machine a process that computes gets a small share, but never sleeps.
     if (now.cpu_s - before.cpu_s >= kLeastBusyShare * elapsed_s ||
-        (now.stat.state == 'R' && before.stat.state == 'R'))
+        (now.stat.state == 'R' && before.stat.state == 'R')) {
       reading.busy.push_back(process);
+    } else if (now.cpu_s - before.cpu_s >= kLeastBusyShare / 2 * elapsed_s) {
+      lightly_busy.push_back(process);
+    }
     if (now.stat.children_s - before.stat.children_s >= kLeastChildrenShare * elapsed_s)
       reading.children_worked = true;
     const bool has_reaped = now.stat.children_faults != before.stat.children_faults;
@@ -61,17 +67,21 @@ Activity::Reading Activity::Read(const std::vector<ProcessRef>& processes, Outpu
     const bool has_grown = now.stat.resident_bytes >= before.peak_resident + kLeastGrowth;
     if (has_grown) now.peak_resident = now.stat.resident_bytes;
     if (is_new) continue;
-    if (has_grown || moved >= (has_reaped ? kLeastChildrenBytesPerS : kLeastBytesPerS) *
-                                  std::max(elapsed_s, 1.0))
-      reading.moved_data = true;
+    if (has_grown) reading.moved_data = true;
+    most_excess =
+        std::max(most_excess, moved - ((has_reaped ? kLeastChildrenBytesPerS : kLeastBytesPerS) *
+                                       std::max(elapsed_s, 1.0)));
     if (has_reaped || now.written == before.written) continue;
     small_writes.emplace_back(process->pid, now.written - before.written);
     stored += now.stored - before.stored;
   }
+  if (lightly_busy.size() >= kLeastLightWorkers)
+    std::ranges::copy(lightly_busy, std::back_inserter(reading.busy));
   tail.ReadLogFiles();
   // A line may be written before one reading, and heard before the next or the last.
   const std::uint64_t logged = tail.HeardBytes() - std::exchange(heard_, tail.HeardBytes());
   const std::uint64_t log_bytes = kMostRelays * (logged + std::exchange(last_logged_, logged));
+  if (most_excess >= static_cast<double>(log_bytes)) reading.moved_data = true;
   std::uint64_t written = 0;
   for (const auto& [pid, bytes] : small_writes) written += bytes;
   for (const auto& [pid, bytes] : small_writes) {

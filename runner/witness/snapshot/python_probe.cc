@@ -107,6 +107,8 @@ bool ProbePython(pb::Process& process, int index, Tracer& tracer) {
     thread.mutable_wait()->add_peers(told.threads(0).tid());
     return true;
   }
+  // A loop always watches a socket of its own.
+  if (thread.wait().peers().empty()) thread.mutable_wait()->set_kind(pb::Wait::POLL);
   const int telling = TellingTask(process, told);
   Stack stack = told.threads(telling).python_stack();
   stack.MergeFrom(thread.python_stack());

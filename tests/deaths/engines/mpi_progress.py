@@ -20,6 +20,8 @@ def test_collectives_advance() -> None:
     end = time.monotonic() + SLOW_S
     while WORLD.allreduce(time.monotonic() < end):
         pass
+    while WORLD.allreduce(time.monotonic() < end + SLOW_S):
+        time.sleep(0.2)
 
 
 def test_one_rank_is_stuck() -> None:

@@ -39,6 +39,26 @@ def test_fails_after_an_expected_one() -> None:
     subprocess.check_call([sys.executable, "-c", "import toy_engine; toy_engine.start_worker()"])
 
 
+def test_fails_and_quotes_a_pipe() -> None:
+    script = "import toy_engine; toy_engine.start_worker()"
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+
+
+def test_fails_in_a_client() -> None:
+    server = subprocess.Popen(
+        [sys.executable, "-c", "import toy_engine; toy_engine.load_weights()"]
+    )
+    while server.poll() is None:
+        time.sleep(0.02)
+    subprocess.check_call([sys.executable, "-c", "raise ConnectionRefusedError"])
+
+
+def test_fails_in_a_fallback() -> None:
+    script = "import toy_engine\ntry: open('cache')\nexcept OSError: toy_engine.load_weights()"
+    subprocess.check_call([sys.executable, "-c", script])
+
+
 @pytest.mark.parametrize("style", ["stays", "sleeps"])
 def test_hangs(style: str) -> None:
     wait_for_exit(subprocess.Popen([*ENGINE, style]))

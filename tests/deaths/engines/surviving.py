@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 
+import pytest
 import toy_engine
 
 ENGINE = [sys.executable, "toy_engine.py"]
@@ -62,3 +63,22 @@ def test_hangs_on_a_server_that_replaced_its_worker() -> None:
     server = subprocess.Popen([*ENGINE, "supervises"])
     while server.poll() is None:
         time.sleep(0.1)
+
+
+@pytest.mark.parametrize("where", ["import", "thread"])
+def test_child_gives_up_for_another_reason(where: str) -> None:
+    script = {
+        "import": "try: import absent\nexcept ImportError: traceback.print_exc()",
+        "thread": "threading.Thread(target=toy_engine.load_weights).start(); time.sleep(0.2)",
+    }[where]
+    start = "import sys, threading, time, traceback, toy_engine"
+    subprocess.check_call([sys.executable, "-c", f"{start}\n{script}\nsys.exit('port in use')"])
+
+
+def test_expects_one_and_then_a_command_fails() -> None:
+    assert subprocess.call(RAISES) == 1
+    subprocess.check_call(["false"])
+
+
+def test_child_has_only_lost_its_peer() -> None:
+    subprocess.check_call([sys.executable, "-c", "raise OSError('Connection reset by peer')"])

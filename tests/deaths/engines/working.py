@@ -73,3 +73,34 @@ def test_waits_in_a_shell() -> None:
 def test_waits_by_yielding() -> None:
     while True:
         os.sched_yield()
+
+
+def test_works_by_counting_requests() -> None:
+    for step in steps():
+        print(f"Finished {step}, Waiting: {99 - step} reqs", flush=True)
+
+
+def test_works_by_streaming() -> None:
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        client = socket.create_connection(server.getsockname())
+        with client, server.accept()[0]:
+            for _ in steps():
+                client.send(b"data: one token")
+
+
+def test_works_over_a_unix_socket() -> None:
+    ours, theirs = socket.socketpair()
+    reader = threading.Thread(target=lambda: all(iter(lambda: theirs.recv(99), b"")))
+    reader.start()
+    for _ in steps():
+        for _ in range(4):
+            ours.send(b"block")
+            time.sleep(0.02)
+    ours.close()
+    reader.join()
+
+
+def test_works_by_reading_slowly() -> None:
+    with open(sys.executable, "rb", buffering=0) as file:
+        for _ in steps():
+            file.read(16)

@@ -233,3 +233,9 @@ def test_dumps_are_kept_within_a_budget(rankwatch: Driver) -> None:
     run = rankwatch.run("--cuda-dump", "--", "sh", "-c", twice, program)
     assert len(list(run.file("cores").iterdir())) == 1
     assert any("not kept" in line for line in run.finding["evidence"])
+
+
+def test_gpu_memory_that_a_test_keeps_is_its_leftover(rankwatch: Driver) -> None:
+    run = rankwatch.run("--", *users("allocates", "fails_by_itself"))
+    [[left], []] = [test["left_behind"] for test in run.report["tests"]]
+    assert (left["kind"], int(left["bytes"])) == ("gpu_memory", 2 * GIB)

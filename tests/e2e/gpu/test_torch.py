@@ -42,3 +42,7 @@ def test_spawned_ranks_have_their_own_numbers(rankwatch: Driver) -> None:
     for finding in run.findings:
         assert (finding["rank"], finding["unranked"]) == (1, False)
         assert has_frame(finding["python_stack"], "fused_attention")
+    assert [link["place"] for link in run.findings[-1]["wait_chain"]][-2:] == [
+        "barrier",
+        "fused_attention",
+    ]
