@@ -25,5 +25,7 @@ endforeach()
 target_link_libraries(verdict_test PRIVATE rankwatch_journal)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/stored_runs ${CMAKE_CURRENT_BINARY_DIR}/stored_runs SYMBOLIC)
 
+target_compile_definitions(witness_test PRIVATE RANKWATCH_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+
 # Programs and libraries that the tests need.
 rankwatch_add_folders(${CMAKE_CURRENT_SOURCE_DIR})

@@ -97,6 +97,7 @@ pb::WorkerSpec ExecLoop::Spec() const {
   spec.set_rank(startup_.Rank());
   spec.set_tier(plan_.witness());
   spec.set_cuda_dumps(plan_.cuda_dumps());
+  spec.set_watches_gpus(plan_.watches_gpus());
   spec.set_core_folder(writer_.Folder().Cores());
   spec.set_transparent(true);
   spec.set_clock_offset_ns(writer_.ClockOffset());

@@ -128,6 +128,17 @@ Nvml::Memory Nvml::MemoryOf(Device device) const {
   return Ask<Memory>("nvmlDeviceGetMemoryInfo", device);
 }
 
+std::uint64_t Nvml::ReservedBytes(Device device) const {
+  struct Memory2 {
+    unsigned version = sizeof(Memory2) | (2U << 24U);
+    std::uint64_t total = 0;
+    std::uint64_t reserved = 0;
+    std::uint64_t free = 0;
+    std::uint64_t used = 0;
+  };
+  return Ask<Memory2>("nvmlDeviceGetMemoryInfo_v2", device).reserved;
+}
+
 std::vector<Nvml::Process> Nvml::ComputeProcesses(Device device) const {
   constexpr const char* kFunction = "nvmlDeviceGetComputeRunningProcesses_v3";
   constexpr unsigned kRoomForNewcomers = 32;

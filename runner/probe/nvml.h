@@ -95,6 +95,8 @@ class Nvml {
   std::string PciBusId(Device gpu) const;
   Capability ComputeCapability(Device gpu) const;
   Memory MemoryOf(Device device) const;
+  // What the driver keeps for itself.
+  std::uint64_t ReservedBytes(Device device) const;
   std::vector<Process> ComputeProcesses(Device device) const;
 
   // Whether `gpu` can read the memory of `peer`.

@@ -19,6 +19,11 @@ void Node::RemoveAgent(int id) {
   PoolGpus();
 }
 
+void Node::RemoveGpu(const std::string& name) {
+  for (Agent& agent : agents_) std::erase(agent.gpus, name);
+  PoolGpus();
+}
+
 void Node::Occupy(const Placement& placement, const pb::GpuNeed& need) {
   Count(placement, need, 1);
 }

@@ -28,6 +28,9 @@ class Node {
   // taken until they are vacated. Like Occupy and Vacate, it ignores other nodes' agents.
   void RemoveAgent(int id);
 
+  // It stays taken, if it is, until it is vacated.
+  void RemoveGpu(const std::string& name);
+
   void Occupy(const Placement& placement, const pb::GpuNeed& need);
   void Vacate(const Placement& placement, const pb::GpuNeed& need);
 

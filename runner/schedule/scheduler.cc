@@ -119,6 +119,17 @@ void Scheduler::Release(int ticket) {
 
 std::vector<int> Scheduler::RemoveAgent(int agent) {
   for (Node& node : nodes_) node.RemoveAgent(agent);
+  return TakeStranded();
+}
+
+std::vector<int> Scheduler::RemoveGpu(const std::string& host, const std::string& name) {
+  for (Node& node : nodes_) {
+    if (node.host() == host) node.RemoveGpu(name);
+  }
+  return TakeStranded();
+}
+
+std::vector<int> Scheduler::TakeStranded() {
   std::vector<int> stranded;
   waiting_.remove_if([&](const Waiting& gang) {
     if (!WhyNeverFits(gang.demand)) return false;

@@ -51,6 +51,9 @@ class Scheduler {
   // waiting tickets that can now never fit, and forgets them.
   std::vector<int> RemoveAgent(int agent);
 
+  // The same for one GPU of a host.
+  std::vector<int> RemoveGpu(const std::string& host, const std::string& name);
+
   // Whether nothing waits or runs.
   [[nodiscard]] bool Idle() const { return waiting_.empty() && running_.empty(); }
 
@@ -66,6 +69,7 @@ class Scheduler {
   };
 
   [[nodiscard]] std::vector<bool> NodesOpenTo(const Waiting& gang) const;
+  std::vector<int> TakeStranded();
   Grant Start(const Waiting& gang, Placement placement);
 
   std::vector<Node> nodes_;

@@ -70,6 +70,11 @@ Environment WorkerEnvironment(Environment inherited, bool launched, const pb::Wo
   if (!spec.gpus().empty() || entry.gpus().kind() == pb::GpuNeed::HIDDEN) {
     inherited["CUDA_VISIBLE_DEVICES"] = fmt::format("{}", fmt::join(spec.gpus(), ","));
   }
+  // vLLM and SGLang take the items for numbers.
+  if (!spec.gpus().empty() && spec.gpu_indices_size() == spec.gpus_size()) {
+    inherited["CUDA_VISIBLE_DEVICES"] = fmt::format("{}", fmt::join(spec.gpu_indices(), ","));
+    inherited.emplace("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+  }
   return inherited;
 }
 

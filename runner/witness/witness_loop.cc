@@ -40,7 +40,8 @@ WorkerLink::Setup WitnessLoop::LinkSetup() {
   WorkerLink::Setup setup{.socket = SocketIn(scratch_.Path()), .find = Finder()};
   if (spec_.selection().ByteSizeLong() > 0) *setup.welcome.mutable_selection() = spec_.selection();
   setup.welcome.set_in_step(spec_.in_step());
-  setup.welcome.set_pauses_after_tests(spec_.entry().clean_leftovers());
+  setup.welcome.set_has_gate(!spec_.transparent() && !spec_.entry().wrapped());
+  setup.welcome.set_pauses_between_tests(spec_.entry().clean_leftovers());
   if (spec_.entry().timeout_is_listed())
     setup.welcome.set_timeout_mark_s(spec_.entry().timeout_s());
   setup.welcome.set_acknowledges_results(!launch_.traced);
@@ -243,8 +244,18 @@ void WitnessLoop::RecordOverrun(const SessionLog::Overrun& overrun, bool stalled
   agent_link_.Record(std::move(event));
 }
 
+void WitnessLoop::PrepareLastLook(double patience_s) {
+  constexpr double kLongestS = 20;
+  const Nanos deadline = MonotonicNow() + FromSeconds(patience_s > 0 ? patience_s / 2 : kLongestS);
+  for (const auto& source : sources_) source->PrepareLastLook();
+  while (MonotonicNow() < deadline && !router_.FirstEnded() &&
+         std::ranges::any_of(sources_, &EvidenceSource::IsPreparingLook))
+    Step(10 * kMillisecond);
+}
+
 void WitnessLoop::Look(pb::Look::Reason reason, double patience_s) {
   const Nanos deadline = patience_s > 0 ? MonotonicNow() + FromSeconds(patience_s) : INT64_MAX;
+  if (reason == pb::Look::BEFORE_TEARDOWN) PrepareLastLook(patience_s);
   Settle();
   if (scanning_) scanner_.Scan();
   DrainAll();

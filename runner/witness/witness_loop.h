@@ -102,6 +102,7 @@ class WitnessLoop {
   void Drain(const Batch& batch);
   void Dispatch(const Batch& batch);
 
+  void PrepareLastLook(double patience_s);
   void AnswerPause(const Session* session);  // Null for one that was prolonged.
   void Tick();
   bool StandAsideIfUnheard();

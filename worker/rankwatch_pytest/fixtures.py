@@ -6,6 +6,7 @@ PYTEST_DONT_REWRITE
 from __future__ import annotations
 
 from json import dumps
+from pathlib import PosixPath
 from typing import Any
 from zlib import crc32
 
@@ -18,6 +19,17 @@ from .texts import identifier
 from .unfinished import Unfinished
 
 SCOPES = {"class": pytest.Class, "module": pytest.Module, "package": pytest.Package}
+# A fixture with any other value may start a process or make a file when a test uses it.
+PLAIN_VALUES = (
+    type(None),
+    bool,
+    int,
+    float,
+    str,
+    bytes,
+    PosixPath,
+    getattr(pytest, "TempPathFactory", str),
+)
 
 
 def definitions_of(item: pytest.Item) -> dict[str, Any]:
@@ -59,8 +71,9 @@ class Fixtures:
         self._item: pytest.Item | None = None
         self._instances: dict[Any, str] = {}  # The latest of each definition.
         self._living: set[Any] = set()
+        self._holders: set[str] = set()
         self._turns = 0
-        self._told: tuple[str, list[str]] = ("", [])
+        self._told: tuple[str, list[str], list[str]] = ("", [], [])
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
@@ -80,12 +93,16 @@ class Fixtures:
         self._unfinished.assign(self._told[0])
         self._tell(instance)
         yield
-        self._unfinished.assign(instance)
         self._living.add(fixturedef)
+        value = (fixturedef.cached_result or [None])[0]
+        if self._unfinished.assign(instance) or type(value) not in PLAIN_VALUES:
+            self._holders.add(instance)
+            self._tell(instance)
 
     def pytest_fixture_post_finalizer(self, fixturedef: Any) -> None:
         if fixturedef in self._living:
             self._living.remove(fixturedef)
+            self._holders.discard(self._instances[fixturedef])
             self._link.send({"fixtureEnded": self._instances[fixturedef]})
 
     def _tell(self, starting: str) -> None:
@@ -96,6 +113,8 @@ class Fixtures:
             if one in self._instances
             and (one.cached_result is not None or self._instances[one] == starting)
         ]
-        if (starting, in_use) != self._told:
-            self._told = (starting, in_use)
-            self._link.send({"fixtures": {"starting": starting, "inUse": in_use}})
+        holders = [one for one in in_use if one in self._holders]
+        if (starting, in_use, holders) != self._told:
+            self._told = (starting, in_use, holders)
+            fixtures = {"starting": starting, "inUse": in_use, "holders": holders}
+            self._link.send({"fixtures": fixtures})

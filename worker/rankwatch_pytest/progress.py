@@ -13,6 +13,7 @@ from traceback import walk_stack
 
 import pytest
 
+from .expected_errors import ExpectedErrors
 from .guard import guarded
 from .limits import LARGEST_INT32, Limits
 from .link import Link, Message
@@ -54,7 +55,7 @@ class Progress:
         self._nearest = nearest
         self._limits = limits
         self._unfinished = unfinished
-        self._pauses_after_tests = link.welcome.get("pausesAfterTests", False)
+        self._pauses_between_tests = link.welcome.get("pausesBetweenTests", False)
         self._coverage = coverage  # What WholeCoverage adds to the last message, if it runs.
         self._config = config
         self._link = link
@@ -70,6 +71,10 @@ class Progress:
         self._broken_off = False
         self._exit_status = 0
         self._next_pause = 0.0
+        self._uses_gpu = self._may_be_broken = False
+        self._is_outermost = not (link.welcome.get("inner") or hasattr(config, "workerinput"))
+        self._expected = ExpectedErrors()
+        config.add_cleanup(self._expected.end)
 
     def pytest_sessionstart(self) -> None:
         top, folder = self._config.rootpath, self._config.invocation_params.dir
@@ -133,7 +138,10 @@ class Progress:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> HookWrapper:
-        self._wait_for_gang()
+        # A worker whose CUDA context is broken is replaced at the gate.
+        self._wait_for_gang(self._may_be_broken and self._is_outermost)
+        if self._pauses_between_tests:
+            self._link.send({"pause": True}, wait=True)
         self._running = item.nodeid
         self._link.send({"start": id_of(item.nodeid)})
         self._limits.tell_mark(item)
@@ -192,21 +200,24 @@ class Progress:
         """Lets the witness read NCCL's log and the GPU's events while they are this test's."""
         if monotonic() >= self._next_pause:
             each_time = self._link.send({"pause": True}, wait=True).get("pauseEachTime")
+            self._uses_gpu = bool(each_time)
             self._next_pause = 0 if each_time else monotonic() + PAUSE_INTERVAL_S
 
     def _send_result(self, message: Message) -> None:
         self._pause()
         self._link.send(message, wait=self._acknowledged)
 
-    def _wait_for_gang(self) -> None:
-        if self._in_step:
+    def _wait_for_gang(self, even_alone: bool = False) -> None:
+        if self._in_step or even_alone:
             self._link.send({"gate": True}, wait=True)
 
     def _finish(self, test: str) -> None:
         unreported = {"result": "SKIPPED", "skipReason": "pytest gave it no result"}
-        result = self._results.pop(test).message if test in self._results else unreported
+        result: Message = self._results.pop(test).message if test in self._results else unreported
         self._origins.clear()
         self._unfinished.tell()
+        if self._expected.take():
+            result |= {"expectedCudaError": True}
         self._send_result({"finished": {"tests": [id_of(test)], **result}})
-        if self._pauses_after_tests:
-            self._link.send({"pause": True}, wait=True)
+        has_failed = result["result"] == "FAILED"
+        self._may_be_broken = self._uses_gpu and (has_failed or self._expected.has_dumps)

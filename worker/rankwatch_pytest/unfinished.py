@@ -30,16 +30,16 @@ class Unfinished:
         self._threads = living_threads()
         self._alarm_due = monotonic() + getitimer(ITIMER_REAL)[0]
 
-    def assign(self, fixture: str) -> None:
-        """The threads that are new belong to `fixture`, or with none to the test."""
+    def assign(self, fixture: str) -> bool:
+        """Gives the new threads to `fixture`, or with none to the test. True if there are any."""
         before, self._threads = self._threads, living_threads()
-        if before != self._threads:
-            new = [one for one in self._threads if one not in before and is_started(one)]
-            self._owned += [
-                {"kind": "thread", "name": identifier(one.name), "tid": one.native_id}
-                | {"fixture": fixture}
-                for one in new[:MOST_THREADS]
-            ]
+        if before == self._threads:
+            return False
+        new = [one for one in self._threads if one not in before and is_started(one)]
+        for one in new[:MOST_THREADS]:
+            thread: Message = {"kind": "thread", "name": identifier(one.name), "tid": one.native_id}
+            self._owned.append(thread | {"fixture": fixture})
+        return bool(new)
 
     def tell(self) -> None:
         self.assign("")

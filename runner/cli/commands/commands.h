@@ -23,6 +23,7 @@ struct WatchOptions {
   PlanOptions plan;
   std::map<std::string, std::string> labels;
   bool cuda_dumps = false;
+  bool watches_gpus = false;  // `run` always does.
 };
 
 struct RunOptions : WatchOptions {

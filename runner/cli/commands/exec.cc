@@ -20,6 +20,7 @@ int ExecCommand(const WatchOptions& options) {
   pb::Plan plan = PlanCommand(options.command, options.plan);
   plan.set_witness(options.witness);
   plan.set_cuda_dumps(options.cuda_dumps);
+  plan.set_watches_gpus(options.watches_gpus);
   plan.mutable_labels()->insert(options.labels.begin(), options.labels.end());
   pb::Entry& entry = *plan.mutable_entries(0);
   // exec leaves stdout alone.

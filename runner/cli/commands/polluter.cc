@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <iostream>
@@ -35,7 +34,7 @@ class TrialRounds {
     Coordinator coordinator(victim_.PlanOf(trials), {MonotonicNow()}, writer, agent_table_,
                             redactor_, SenderFor(agent_loop_, redactor_));
     CoordinateToEnd(coordinator, agent_loop_, agent_table_, redactor_, log, [] {});
-    RemoveSharedMemory(writer.Verdicts());
+
     if (writer.Verdicts().Interrupted()) throw std::runtime_error("the search was interrupted");
     if (writer.Verdicts().Gangs().empty())
       throw std::runtime_error(
@@ -51,18 +50,6 @@ class TrialRounds {
   int Count() const { return count_; }
 
  private:
-  // What a trial has made there would break the next ones.
-  static void RemoveSharedMemory(const Verdict& trials) {
-    for (const auto& [number, gang] : trials.Gangs()) {
-      for (const auto& [key, event] : gang.left_behind) {
-        const pb::Leftover& left = event.left_behind().leftover();
-        if (left.kind() == pb::Leftover::shared_memory &&
-            gang.Worker(key.first).start.host() == trials.Run().host())
-          unlink(left.name().c_str());
-      }
-    }
-  }
-
   const Victim& victim_;
   AgentLoop& agent_loop_;
   AgentTable& agent_table_;
@@ -74,6 +61,11 @@ std::string PolluterText(const std::string& id, const pb::PolluterResult& result
   const std::string test = PrintableLine(id);
   if (result.verdict() == pb::PolluterResult::too_seldom)
     return test + " fails too seldom to tell; `rankwatch stress` gives its rate\n";
+  if (result.verdict() == pb::PolluterResult::lasting_state)
+    return test +
+           " passed alone at first, and now fails alone: a trial has left something outside "
+           "its\nprocesses, such as a file. The first round with a red trial ran the test that "
+           "leaves it.\n";
   std::string text =
       test + (result.polluters().empty() ? " fails alone\n" : " passes alone, and fails behind:\n");
   for (const std::string& polluter : result.polluters())
@@ -105,7 +97,8 @@ int SearchPolluter(const PolluterOptions& options, AgentLoop& agent_loop,
   result.set_verdict(found.verdict);
   result.set_rounds(rounds.Count());
   for (const int place : found.polluters) result.add_polluters(victim.Earlier().at(place));
-  if (found.verdict != pb::PolluterResult::too_seldom)
+  if (found.verdict == pb::PolluterResult::found ||
+      found.verdict == pb::PolluterResult::fails_alone)
     result.set_reproduce(
         victim.ReproduceCommand({result.polluters().begin(), result.polluters().end()}));
   std::cout << (options.json ? MessageJson(result) : PolluterText(id, result)) << std::flush;

@@ -126,6 +126,7 @@ class Grammar {
 
   void DefineExec() {
     AddWatching();
+    app_.add_flag("--watch-gpus", run_.watches_gpus, "Read Xids and device memory through NVML");
     act_ = [this] { return ExecCommand(run_); };
   }
 

@@ -30,6 +30,7 @@ pb::Hello Introduce(bool to_other_nodes) {
   hello.set_clock(MonotonicClockName());
   if (to_other_nodes) hello.set_address(ReachableAddress());
   for (const std::string& gpu : AllottedGpus()) hello.add_gpus(ValidText(gpu));
+  hello.set_has_all_gpus(std::getenv("CUDA_VISIBLE_DEVICES") == nullptr);
   return hello;
 }
 

@@ -184,6 +184,9 @@ void Gang::OpenGateIfAllAreThere() {
   for (const auto& [number, worker] : living_) {
     if (worker.is_rank && !at_gate_.contains(number) && !worker.session_finished) return;
   }
+  if (std::ranges::any_of(living_,
+                          [](const auto& worker) { return worker.second.has_broken_context; }))
+    return Stop(StopReason::kContextBroken);
   pb::Order order;
   order.set_open_gate(true);
   for (const int worker : std::exchange(at_gate_, {})) {

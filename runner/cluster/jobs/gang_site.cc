@@ -1,5 +1,7 @@
 #include "runner/cluster/jobs/gang_site.h"
 
+#include <algorithm>
+
 #include "runner/os/process/program.h"
 
 namespace rankwatch {
@@ -9,6 +11,9 @@ GangSite SiteOf(const Placement& placement, const AgentTable& agent_table) {
   for (const RankPlacement& rank : placement) {
     const pb::Hello& hello = agent_table.Hello(rank.agent);
     site.ranks.push_back({rank.agent, hello.host(), hello.address(), rank.gpus});
+    for (const std::string& gpu : hello.has_all_gpus() ? rank.gpus : std::vector<std::string>())
+      site.ranks.back().gpu_indices.push_back(
+          static_cast<int>(std::ranges::find(hello.gpus(), gpu) - hello.gpus().begin()));
   }
   return site;
 }

@@ -15,6 +15,7 @@ struct GangSite {
     std::string host;
     std::string address;  // At which other nodes reach it.
     std::vector<std::string> gpus;
+    std::vector<int> gpu_indices;  // Of those, where they are known.
   };
 
   std::vector<Rank> ranks;

@@ -1,5 +1,6 @@
 #include "runner/cluster/jobs/job_queue.h"
 
+#include "runner/verdict/gpu/gpu_faults.h"
 #include "runner/waiver/test_filter.h"
 
 namespace rankwatch {
@@ -53,6 +54,13 @@ std::vector<JobQueue::Start> JobQueue::TakeStarts() {
 
 void JobQueue::Conclude(int ticket, int gang) {
   scheduler_.Release(ticket);
+  for (const BrokenGpu& gpu : BrokenGpusOf(verdict_.Gangs().at(gang))) {
+    has_lost_gpus_ = true;
+    for (const std::string& name : {gpu.uuid, std::to_string(gpu.index)}) {
+      for (const int stranded : scheduler_.RemoveGpu(gpu.host, name))
+        Drop(stranded, "it no longer fits the GPUs that are left", false);
+    }
+  }
   Job& job = jobs_.at(ticket);
   job.Conclude(verdict_.Gangs().at(gang), verdict_.ResultsOfGang(gang));
   if (job.Round() > 0) rounds_.Note(verdict_.Gangs().at(gang), verdict_.ResultsOfGang(gang));
@@ -74,7 +82,7 @@ void JobQueue::Queue(int ticket) {
   if (job.Finished()) return Finish(ticket);
   const Demand& demand = clearances_.at(job.Entry().name()).demand;
   if (const std::optional<std::string> reason = scheduler_.WhyNeverFits(demand))
-    return Drop(ticket, *reason, !agent_table_.AnyLost());
+    return Drop(ticket, *reason, !agent_table_.AnyLost() && !has_lost_gpus_);
   // A test list fixes the order, so a line is seen through to its end.
   if (job.Started() && !job.Entry().origin().empty()) return scheduler_.SubmitFirst(ticket, demand);
   scheduler_.Submit(ticket, demand);

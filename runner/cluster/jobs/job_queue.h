@@ -49,6 +49,7 @@ class JobQueue {
   std::map<std::string, Clearance> clearances_;  // By entry.
   std::map<int, Job> jobs_;                      // By ticket.
   int next_ticket_ = 0;
+  bool has_lost_gpus_ = false;
 };
 
 }  // namespace rankwatch

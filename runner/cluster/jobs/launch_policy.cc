@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runner/framework/framework.h"
+#include "runner/stack/frames.h"
 
 namespace rankwatch {
 namespace {
@@ -25,6 +26,9 @@ std::optional<LaunchPolicy::Choice> EachTestOnce::Next(const TestLedger& ledger,
                                                        pb::WorkerSpec spec) const {
   if (const std::optional<TestLedger::Retry> retry = ledger.NextRetry()) {
     FrameworkOf(entry_).select_retry(ledger.Tests(), retry->tests, spec);
+    if (std::ranges::any_of(retry->tests,
+                            [&](const std::string& test) { return of_gpu_.contains(test); }))
+      spec.set_cuda_dumps(true);
     Choice choice{std::move(spec)};
     choice.gang.set_attempt(retry->attempt);
     choice.gang.set_provisional(retry->provisional);
@@ -47,6 +51,12 @@ void EachTestOnce::Note(const GangRecord& gang, const GangResults& results,
   owes_coverage_ = gang.session.measures_coverage() && !gang.EndedInOrder() && !gang.cut_short &&
                    (change.settled || gang.start.attempt() > 0);
   if (gang.start.attempt() > 0) return;
+  for (const Judgement& one : results.judgements) {
+    const pb::Finding& finding = one.finding;
+    if (finding.cause() == pb::Cause::gpu_fault ||
+        (finding.cause() == pb::Cause::hang && CudaEntry(finding.native_stack())))
+      of_gpu_.insert(one.test);
+  }
   const bool has_tests = FrameworkOf(entry_).has_tests;
   max_failures_ = std::max(max_failures_, gang.max_failures);
   if (gang.cut_short) {

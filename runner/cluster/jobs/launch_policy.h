@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "proto/control.pb.h"
 #include "runner/cluster/jobs/test_ledger.h"
@@ -49,6 +50,8 @@ class EachTestOnce : public LaunchPolicy {
   bool held_back_ = false;  // Unless its failures, which may have stopped the last, are forgiven.
   int fruitless_ = 0;       // Launches in a row that were lost before they settled anything.
   bool owes_coverage_ = false;
+  std::set<std::string>
+      of_gpu_;            // The tests that faulted or waited on a GPU. Their retries get dumps.
   int max_failures_ = 0;  // As pytest's -x sets it.
 };
 

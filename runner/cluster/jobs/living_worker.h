@@ -5,6 +5,8 @@
 #include <string>
 
 #include "proto/journal.pb.h"
+#include "runner/text/library_names.h"
+#include "runner/verdict/gpu/gpu_errors.h"
 
 namespace rankwatch {
 
@@ -17,7 +19,20 @@ struct LivingWorker {
   double quiet_s = 0;                  // As of its last Standstill.
   std::multiset<std::string> running;  // The run's own tests.
 
+  std::set<int> gpu_users;          // By pid; 0 for those that NVML cannot name.
+  bool has_broken_context = false;  // The process that runs its tests has had a fatal CUDA error.
+
   void Note(const pb::Event& event) {
+    if (event.has_gpu_memory()) gpu_users.insert(event.gpu_memory().pid());
+    if (event.library_loaded().library().name() == kCudaDriverName)
+      gpu_users.insert(event.library_loaded().pid());
+    if (const pb::TestFailed& failure = event.test_failed();
+        failure.tests_size() == 1 && (gpu_users.contains(failure.pid()) || gpu_users.contains(0)))
+      has_broken_context =
+          has_broken_context || !StickyCudaErrorIn(ActualErrorIn(ReasonOf(failure))).empty();
+    if (const pb::CudaDump& dump = event.cuda_dump(); !dump.exception().empty())
+      has_broken_context =
+          has_broken_context || dump.whereabouts().role() == pb::Whereabouts::TEST_PROCESS;
     if (event.has_worker_started()) traced = event.worker_started().tier() == pb::Tier::trace;
     if (event.has_session_started()) session_finished = false;  // A script may run several.
     if (event.has_session_finished() || event.has_stood_aside()) session_finished = true;

@@ -18,6 +18,8 @@ StopPolicy PolicyOf(StopReason reason) {
       return {kGrace, "a rank has died"};
     case StopReason::kRankLeftEarly:
       return {kGrace, "a rank has ended before its session did"};
+    case StopReason::kContextBroken:
+      return {kTearDown, "a CUDA context is broken"};
     case StopReason::kWiringFailed:
       return {kTearDown, "its ranks could not be wired up"};
     case StopReason::kRanksEnded:

@@ -14,6 +14,7 @@ enum class StopReason {
   kPeersStuck,
   kRankDied,       // Of a gang with several.
   kRankLeftEarly,  // It ended in the middle of its session, or could not be watched.
+  kContextBroken,  // Its next test would fail over the last one's CUDA error.
   kWiringFailed,
   kRanksEnded,
   kCutShort,     // From outside: no verdict is passed on what was running.

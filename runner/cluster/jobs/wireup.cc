@@ -49,7 +49,11 @@ pb::WorkerSpec RankSpec(const pb::WorkerSpec& gang_spec, const GangSite& site, i
     ++local_size;
     // Ranks that know of each other pick their device by their local rank, as under torchrun.
     if (other == rank || gang_spec.entry().wireup() != pb::Wireup::none) {
-      spec.mutable_gpus()->Add(site.ranks[other].gpus.begin(), site.ranks[other].gpus.end());
+      {
+        spec.mutable_gpus()->Add(site.ranks[other].gpus.begin(), site.ranks[other].gpus.end());
+        spec.mutable_gpu_indices()->Add(site.ranks[other].gpu_indices.begin(),
+                                        site.ranks[other].gpu_indices.end());
+      }
     }
   }
   if (gang_spec.entry().wireup() != pb::Wireup::env) return spec;

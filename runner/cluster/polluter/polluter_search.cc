@@ -27,7 +27,7 @@ PolluterSearch::Result PolluterSearch::Find(int earlier_count, const std::vector
   const std::vector<Trial> whole(kLeastTries, all);
   if (red == trials.size() && (all.empty() || FirstRed(whole) == whole.size())) return {};
   Narrow(red < trials.size() ? trials[red] : all);
-  return Confirm();
+  return Confirm(true);
 }
 
 size_t PolluterSearch::FirstRed(const std::vector<Trial>& trials) {
@@ -96,14 +96,17 @@ void PolluterSearch::Narrow(Trial candidates) {
   needed_ = WithNeeded(candidates);
 }
 
-PolluterSearch::Result PolluterSearch::Confirm() {
+PolluterSearch::Result PolluterSearch::Confirm(bool may_be_lasting) {
   const int copies = std::max(slots_, 4);
   const int reds = CountReds(needed_, copies);
   const bool is_steady = 4 * reds >= 3 * copies;
-  if (is_steady && CountReds({}, copies) == 0) return {pb::PolluterResult::found, needed_};
-  if (slots_ == 1) return {};
+  const int reds_alone = is_steady ? CountReds({}, copies) : 0;
+  if (is_steady && reds_alone == 0) return {pb::PolluterResult::found, needed_};
+  if (slots_ == 1)
+    return {reds_alone == copies && may_be_lasting ? pb::PolluterResult::lasting_state
+                                                   : pb::PolluterResult::too_seldom};
   slots_ = 1;  // The copies may have disturbed each other.
-  return Confirm();
+  return Confirm(reds_alone == copies);
 }
 
 }  // namespace rankwatch

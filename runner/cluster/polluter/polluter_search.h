@@ -30,7 +30,7 @@ class PolluterSearch {
   std::vector<Trial> Parts(const Trial& tests, int count) const;
   Trial WithNeeded(Trial tests) const;
   void Narrow(Trial candidates);
-  Result Confirm();
+  Result Confirm(bool may_be_lasting);
 
   int slots_;
   Round round_;

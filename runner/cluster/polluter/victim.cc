@@ -16,7 +16,7 @@ Victim::Victim(const Verdict& verdict, std::string id) : verdict_(verdict), id_(
   for (const auto& [number, gang] : verdict.Gangs()) {
     if (gang_ || !gang.Test(id_)) continue;
     results = &verdict.ResultsOfGang(number);
-    failure_ = FailureIn(*results);
+    failure_ = FailureIn(gang, *results);
     if (!failure_.empty()) gang_ = &gang;
   }
   if (!gang_ || !results) throw InputError(Quoted(id_) + " was not red in that run");
@@ -64,7 +64,7 @@ std::vector<bool> Victim::RedsIn(const Verdict& trials) const {
   for (const pb::Entry& entry : trials.Run().plan().entries()) {
     reds.push_back(std::ranges::any_of(trials.Gangs(), [&](const auto& gang) {
       return gang.second.start.entry() == entry.name() &&
-             FailureIn(trials.ResultsOfGang(gang.first)) == failure_;
+             FailureIn(gang.second, trials.ResultsOfGang(gang.first)) == failure_;
     }));
   }
   return reds;
@@ -75,15 +75,19 @@ std::string Victim::ReproduceCommand(const std::vector<std::string>& polluters) 
                                      polluters);
 }
 
-std::string Victim::FailureIn(const GangResults& results) const {
+std::string Victim::FailureIn(const GangRecord& gang, const GangResults& results) const {
   for (const Judgement& judgement : results.judgements) {
     if (judgement.test == id_ && judgement.outcome != pb::Outcome::not_run)
       return judgement.finding.signature();
   }
   const auto test = std::ranges::find(results.tests, id_, &pb::TestResult::id);
   if (test == results.tests.end() || !HasFailed(*test)) return "";
+  const pb::Event* failure = gang.Test(id_) ? gang.Test(id_)->FirstFailure() : nullptr;
+  const bool has_line = failure && !failure->test_failed().python_stack().empty();
   // The exception's type, or "assert".
-  return "failed: " + test->message().substr(0, test->message().find_first_of(": \n"));
+  return fmt::format("failed: {} at {}",
+                     test->message().substr(0, test->message().find_first_of(": \n")),
+                     has_line ? failure->test_failed().python_stack(0).line() : 0);
 }
 
 }  // namespace rankwatch

@@ -27,7 +27,7 @@ class Victim {
 
  private:
   // What tells its failure from another; empty if it was not red.
-  std::string FailureIn(const GangResults& results) const;
+  std::string FailureIn(const GangRecord& gang, const GangResults& results) const;
 
   const Verdict& verdict_;
   std::string id_;

@@ -128,6 +128,7 @@ void AddRecurrence(Block& block, const Recurrence& recurrence, Heading heading, 
                                kBriefOtherTests));
   block.Row("evidence", FitsInRow(evidence_line) ? evidence_line : bounded(evidence));
   block.Row("kernel", finding.kernel());
+  block.Row("on the GPU", WhereText(finding.device_stack()));
   add_sections(false);
   block.Row("where", WhereText(finding.where()));
   block.Row("sent by", SenderText(finding));

@@ -153,6 +153,8 @@ void AddCard(Element parent, const pb::Report& report, const pb::Timeline& timel
   const Element columns = card.Add("div", "columns");
   const Element facts = columns.Add("dl", "facts");
   if (!finding.kernel().empty()) facts.Term("Kernel").Add("code", "", finding.kernel());
+  if (!finding.device_stack().empty())
+    AddFrameList(facts.Term("On the GPU"), finding.device_stack());
   if (!finding.where().empty() && !place_is_shown)
     AddFrameList(facts.Term("Where"), finding.where());
   AddCardFacts(facts, report, finding);

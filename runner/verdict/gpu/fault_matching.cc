@@ -37,7 +37,8 @@ Incident IncidentOfFault(const GangRecord& gang, const GpuFault& fault) {
       .time = fault.time,
       .worker = fault.worker,
       .diagnosis = {pb::Cause::gpu_fault, fault.predicate, fault.evidence, fault.mark},
-      .kernel = fault.kernel};
+      .kernel = fault.kernel,
+      .device_stack = fault.device_stack};
   const int pid = fault.pids.size() == 1 ? fault.pids.front() : 0;
   const int first = gang.Worker(fault.worker).start.pid();
   incident.process.set_pid(pid);
@@ -63,6 +64,7 @@ void BlameFault(const GangRecord& gang, const GpuFault& fault, const std::string
   if (!sticky.empty()) diagnosis.evidence.push_back("CUDA returned: " + sticky);
   if (Strikes(fault, chain.root) && (!fault.of_any_rank || !sticky.empty())) {
     chain.root.kernel = fault.kernel;
+    chain.root.device_stack = fault.device_stack;
     return Rediagnose(chain.root, std::move(diagnosis));
   }
   Incident root = IncidentOfFault(gang, fault);
@@ -72,6 +74,14 @@ void BlameFault(const GangRecord& gang, const GpuFault& fault, const std::string
   root.last_output = chain.root.last_output;
   root.stacks = chain.root.stacks;
   chain.consequences.insert(chain.consequences.begin(), std::exchange(chain.root, std::move(root)));
+}
+
+// With dumps on, the driver may swallow the error that it has dumped.
+bool WentUnseen(const GangRecord& gang, const GpuFault& fault) {
+  const TestChain& tests = fault.whereabouts.tests();
+  const TestRecord* test = tests.size() == 1 ? gang.Test(tests[0]) : nullptr;
+  return fault.is_dumped && test && fault.whereabouts.role() == pb::Whereabouts::TEST_PROCESS &&
+         !test->expected_cuda_error;
 }
 
 }  // namespace
@@ -104,8 +114,14 @@ std::vector<Chain> MatchFaults(const GangRecord& gang, std::vector<Suspect>& sus
         fmt::format("{} {} {}", gang.Worker(fault.worker).start.host(), fault.evidence.front(),
                     fmt::join(is_harmless ? TestChain() : fault.whereabouts.tests(), " "));
     if (fault.weight == GpuFault::Weight::kPossible || !told.insert(key).second) continue;
-    rest.push_back(
-        {.root = IncidentOfFault(gang, fault), .harmless = true, .breaks_context = !is_harmless});
+    Chain& chain = rest.emplace_back(Chain{
+        .root = IncidentOfFault(gang, fault), .harmless = true, .breaks_context = !is_harmless});
+    if (!WentUnseen(gang, fault)) continue;
+    chain.harmless = false;
+    chain.fails_test = true;
+    chain.root.outcome = pb::Outcome::failed;
+    chain.root.diagnosis.evidence.emplace_back(
+        "the test did not notice, and may have gone on with wrong data");
   }
   return rest;
 }

@@ -26,6 +26,12 @@ constexpr auto kStickyErrors = std::to_array<const char*>({
     "uncorrectable NVLink error",
     "hardware stack error",
     "invalid program counter",
+    "Invalid access of peer GPU memory over nvlink|cudaErrorContained|CUDA_ERROR_CONTAINED",
+    "operation not supported on global/shared address space|cudaErrorInvalidAddressSpace|"
+    "CUDA_ERROR_INVALID_ADDRESS_SPACE",
+    "tensor memory not completely freed|cudaErrorTensorMemoryLeak|CUDA_ERROR_TENSOR_MEMORY_LEAK",
+    "cudaErrorExternalDevice|CUDA_ERROR_EXTERNAL_DEVICE",
+    "cudaErrorMpsClientTerminated|CUDA_ERROR_MPS_CLIENT_TERMINATED",
 });
 
 bool TellsOfCudaError(const std::string& reason) {
@@ -156,6 +162,8 @@ std::optional<NcclResult> NcclResultIn(const std::string& reason) {
     if (RE2::PartialMatch(reason, pattern)) return NcclResult{code, text};
     ++code;
   }
+  constexpr int kTimeout = 8;
+  if (reason.find("ncclTimeout") != std::string::npos) return NcclResult{kTimeout, "timeout"};
   return std::nullopt;
 }
 

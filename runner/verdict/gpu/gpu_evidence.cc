@@ -10,9 +10,59 @@
 #include "runner/verdict/gpu/gpu_faults.h"
 
 namespace rankwatch {
+namespace {
+
+// CUDA reports a kernel's fault at some later call.
+void AddPossibleLauncher(const GangRecord& gang, const Incident& root, pb::Finding& finding) {
+  constexpr double kLongestKernelS = 10;
+  const TestRecord* test = root.Tests().empty() ? nullptr : gang.Test(root.Tests()[0]);
+  if (!test || root.process.pid() != gang.Worker(root.worker).start.pid() ||
+      Seconds(root.time - test->started) > kLongestKernelS)
+    return;
+  if (const std::string before = gang.TestAt(test->started - 1);
+      !before.empty() && before != root.Tests()[0])
+    finding.add_evidence("a kernel that " + before +
+                         " left running may have been the one to fault");
+}
+
+// Who had the memory that the process lacked.
+void AddOtherHolders(const GangRecord& gang, const Incident& root, const pb::GpuMemory& fullest,
+                     pb::Finding& finding) {
+  constexpr std::uint64_t kLeastShare = 10;
+  const std::uint64_t least = fullest.total_bytes() / kLeastShare;
+  std::uint64_t unowned = fullest.history().rbegin()->device_bytes();
+  for (const pb::GpuMemory& memory : finding.gpu_memory()) {
+    if (memory.gpu() != fullest.gpu() || memory.history().empty()) continue;
+    const std::uint64_t bytes = memory.history().rbegin()->process_bytes();
+    unowned -= std::min(unowned, bytes);
+    for (const auto& [key, event] : gang.left_behind) {
+      const pb::Leftover& left = event.left_behind().leftover();
+      const std::uint64_t held =
+          left.kind() == pb::Leftover::process ? bytes
+          : left.kind() == pb::Leftover::gpu_memory && left.pid() == root.process.pid()
+              ? std::min(bytes, left.bytes())
+              : 0;
+      if (key.first != root.worker || left.pid() != memory.pid() || event.time_ns() > root.time ||
+          held < least)
+        continue;
+      finding.add_evidence(fmt::format("{} in pid {} was left by {}", BytesPhrase(held), left.pid(),
+                                       event.left_behind().test()));
+      if (left.kind() == pb::Leftover::process)
+        finding.set_earlier_test(event.left_behind().test());
+    }
+  }
+  if (unowned >= least && fullest.pid() != 0)
+    finding.add_evidence(BytesPhrase(unowned) +
+                         " was held outside this worker, by another job or rank");
+}
+
+}  // namespace
 
 void AddGpuFault(const GangRecord& gang, const Incident& root, pb::Finding& finding) {
   finding.set_kernel(root.kernel);
+  *finding.mutable_device_stack() = root.device_stack;
+  if (finding.cause() == pb::Cause::gpu_fault && root.kernel.empty())
+    AddPossibleLauncher(gang, root, finding);
   if (finding.rank() == kUnknownRank) {
     finding.set_summary(fmt::format("one of {} on {} {}",
                                     RanksPhrase(RanksOnGpusOf(gang, root.worker)), finding.host(),
@@ -63,10 +113,14 @@ void AddGpuMemory(const GangRecord& gang, const Incident& root, pb::Finding& fin
                                    BytesPhrase(fullest->history().rbegin()->process_bytes()),
                                    fullest->pid() == 0 ? "processes that NVML could not name"
                                                        : fmt::format("pid {}", fullest->pid())));
+  AddOtherHolders(gang, root, *fullest, finding);
 }
 
 std::vector<std::string> GpuNotes(const GangRecord& gang) {
   std::vector<std::string> notes;
+  for (const BrokenGpu& gpu : BrokenGpusOf(gang))
+    notes.push_back(fmt::format("GPU {} on {} ({}) had {}, and was reserved for no further test.",
+                                gpu.index, gpu.host, gpu.uuid, gpu.reason));
   for (const pb::Event& event : gang.evidence) {
     const pb::GpuRelease& release = event.gpu_release();
     if (release.still_used_bytes() == 0) continue;

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <map>
 
+#include "runner/verdict/incidents/incident.h"
+
 namespace rankwatch {
 namespace {
 
@@ -13,7 +15,7 @@ namespace {
 constexpr std::uint64_t kCleanUpXid = 45;
 
 struct XidMeaning {
-  enum Reach { kOneProcess, kWholeGpu, kNobody };
+  enum Reach { kOneProcess, kWholeGpu, kNobody, kUnsure };
   const char* text;  // Null for an error that is not known here.
   Reach reach;
 };
@@ -39,7 +41,17 @@ XidMeaning MeaningOf(const pb::GpuEvent& event) {
       {119, {"a GSP timeout", kWholeGpu}},
       {120, {"a GSP error", kWholeGpu}},
       {121, {"a corrected error of the C2C link", kNobody}},
-      {140, {"an unrecovered ECC error", kWholeGpu}}};
+      {137, {"a fault of an access over NVLink", kOneProcess}},
+      {140, {"an unrecovered ECC error", kWholeGpu}},
+      {154, {"a need for recovery", kWholeGpu}},
+      {158, {"a fatal timeout", kWholeGpu}},
+      {167, {"a fatal PCIe timeout", kWholeGpu}},
+      {171, {"an uncorrectable DRAM error", kWholeGpu}},
+      {172, {"an uncorrectable SRAM error", kWholeGpu}},
+      {173, {"an error of the C2C link", kWholeGpu}}};
+  // The number does not tell whether one of these is fatal.
+  if (event.kind() == pb::GpuEvent::xid && event.xid_code() >= 144 && event.xid_code() <= 150)
+    return {"an NVLink error", kUnsure};
   if (event.kind() == pb::GpuEvent::corrected_ecc) return {"a corrected ECC error", kNobody};
   if (event.kind() == pb::GpuEvent::uncorrected_ecc)
     return {"an uncorrectable ECC error", kWholeGpu};
@@ -71,7 +83,8 @@ GpuFault FaultOf(const pb::GpuEvent& event) {
     fault.weight = GpuFault::Weight::kPossible;
   } else if (meaning.reach == XidMeaning::kNobody) {
     fault.weight = GpuFault::Weight::kBenign;
-  } else if (!meaning.text || (event.late() && meaning.reach == XidMeaning::kOneProcess)) {
+  } else if (!meaning.text || meaning.reach == XidMeaning::kUnsure ||
+             (event.late() && meaning.reach == XidMeaning::kOneProcess)) {
     fault.weight = GpuFault::Weight::kDoubtful;
   }
   return fault;
@@ -79,11 +92,17 @@ GpuFault FaultOf(const pb::GpuEvent& event) {
 
 GpuFault FaultOf(const pb::CudaDump& dump) {
   GpuFault fault{.pids = {dump.pid()}, .whereabouts = dump.whereabouts(), .kernel = dump.kernel()};
+  fault.device_stack = dump.stack();
+  fault.is_dumped = !dump.exception().empty();
   const std::string exception = dump.exception().empty() ? "a fault" : dump.exception();
   fault.mark = exception;
   fault.predicate = fmt::format("hit {} in {}", exception,
                                 dump.kernel().empty() ? "a GPU kernel" : "kernel " + dump.kernel());
   if (!dump.location().empty()) fault.evidence.push_back("the fault was in " + dump.location());
+  if (!fault.is_dumped)
+    fault.evidence.emplace_back("the dump is damaged or cut, and names no fault");
+  if (!dump.stack().empty() && dump.stack(0).file().empty())
+    fault.evidence.emplace_back(kNoLineTable);
   fault.evidence.push_back(dump.file().empty()
                                ? "its CUDA core dump was not kept: the run's would exceed 1 GiB"
                                : "its CUDA core dump is " + dump.file());
@@ -124,6 +143,7 @@ std::vector<GpuFault> GpuFaultsOf(const GangRecord& gang) {
        gang.evidence.OfKinds({pb::Event::kCudaDump, pb::Event::kGpuEvent})) {
     const pb::GpuEvent& reported = event.gpu_event();
     const bool says_nothing =
+        (event.cuda_dump().requested() && event.cuda_dump().exception().empty()) ||
         reported.xid_code() == kCleanUpXid ||
         (reported.pids().empty() && MeaningOf(reported).reach == XidMeaning::kNobody);
     if (says_nothing) continue;
@@ -140,6 +160,19 @@ std::vector<GpuFault> GpuFaultsOf(const GangRecord& gang) {
   std::ranges::sort(faults, {},
                     [](const GpuFault& each) { return std::pair(each.time, each.worker); });
   return faults;
+}
+
+std::vector<BrokenGpu> BrokenGpusOf(const GangRecord& gang) {
+  std::vector<BrokenGpu> broken;
+  for (const pb::Event& event : gang.evidence.OfKinds({pb::Event::kGpuEvent})) {
+    const pb::GpuEvent& reported = event.gpu_event();
+    const XidMeaning meaning = MeaningOf(reported);
+    if (meaning.reach == XidMeaning::kWholeGpu &&
+        std::ranges::count(broken, reported.gpu(), &BrokenGpu::uuid) == 0)
+      broken.push_back({gang.Worker(event.worker()).start.host(), reported.gpu(), reported.index(),
+                        meaning.text});
+  }
+  return broken;
 }
 
 }  // namespace rankwatch

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "runner/stack/frames.h"
 #include "runner/verdict/record/gang_record.h"
 
 namespace rankwatch {
@@ -26,6 +27,8 @@ struct GpuFault {
   std::string predicate;  // "hit Xid 31 (a GPU memory page fault) on GPU 0".
   std::string mark;
   std::string kernel;
+  Stack device_stack;
+  bool is_dumped = false;  // A dump holds its exception.
   std::vector<std::string> evidence;
 };
 
@@ -34,5 +37,14 @@ std::vector<int> RanksOnGpusOf(const GangRecord& gang, int worker);
 
 // Oldest first. The events and the core dump of one worker in one test are one fault.
 std::vector<GpuFault> GpuFaultsOf(const GangRecord& gang);
+
+// One that is lost, or has an error which only a reset cures.
+struct BrokenGpu {
+  std::string host;
+  std::string uuid;
+  int index = 0;
+  std::string reason;
+};
+std::vector<BrokenGpu> BrokenGpusOf(const GangRecord& gang);
 
 }  // namespace rankwatch

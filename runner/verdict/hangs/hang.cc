@@ -13,6 +13,7 @@
 #include "runner/verdict/causes/place.h"
 #include "runner/verdict/collectives/absence.h"
 #include "runner/verdict/hangs/circumstances.h"
+#include "runner/verdict/hangs/stuck_kernels.h"
 #include "runner/verdict/hangs/wait_chain.h"
 #include "runner/verdict/hangs/wait_graph_builder.h"
 
@@ -201,6 +202,7 @@ void ExplainHang(const GangRecord& gang, Incident& hang) {
       });
   const std::vector<Communicator> communicators = CommunicatorsOf(gang, &hang);
   const Participant* absent = AwaitedRank(snapshot, AbsencesOf(communicators, hang));
+  const std::optional<ThreadView> on_gpu = ThreadBehindOwnKernel(gang, snapshot, hang);
   if (missing != 0 && (all_wait || hang.diagnosis.cause == pb::Cause::rank_failed ||
                        (absent && absent->worker == missing))) {
     hang.stacks = snapshot.Merge(std::nullopt, ranks);
@@ -213,15 +215,17 @@ void ExplainHang(const GangRecord& gang, Incident& hang) {
   } else if (!awaited.empty()) {
     const std::optional<ThreadView> late =
         absent ? snapshot.TestThread(absent->worker, absent->pid) : std::nullopt;
-    const ThreadView blamed = late ? waits.Blame(*late) : OddOneOut(awaited);
+    const ThreadView blamed = on_gpu ? *on_gpu : late ? waits.Blame(*late) : OddOneOut(awaited);
     hang.diagnosis.cause = pb::Cause::hang;
     hang.stacks = snapshot.Merge(blamed, ranks);
     BlameThread(snapshot, blamed, hang);
     const auto own = std::ranges::find(awaited, blamed.thread, &ThreadView::thread);
     AddWaitChain(gang, waits,
-                 own == awaited.end() ? late.value_or(blamed) : starts[own - awaited.begin()],
+                 own == awaited.end() ? (on_gpu ? blamed : late.value_or(blamed))
+                                      : starts[own - awaited.begin()],
                  PossiblePeers(snapshot, awaited), late.has_value(), hang);
     AddCircumstances(gang, snapshot, hang);
+    AddStuckKernel(gang, hang);
     if (const pb::Event* failure = test && hang.ends_worker ? test->FirstFailure() : nullptr) {
       hang.diagnosis.evidence.push_back(fmt::format("{} had already failed: {}",
                                                     FailerPhrase(gang, *failure),

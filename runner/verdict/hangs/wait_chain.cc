@@ -41,7 +41,8 @@ const WaitEdge* SoleHolder(const WaitGraph& waits, const WaitEdge& edge) {
   const bool is_plain = wait.kind() == pb::Wait::CHILD || wait.kind() == pb::Wait::FILE_LOCK ||
                         wait.kind() == pb::Wait::SOCKET || wait.kind() == pb::Wait::PIPE_READ ||
                         wait.kind() == pb::Wait::PIPE_WRITE;
-  if (!is_plain || wait.peers_size() != 1) return nullptr;
+  if (!is_plain || wait.peers_size() != 1 || (wait.polls() && wait.kind() == pb::Wait::CHILD))
+    return nullptr;
   const auto holder = std::ranges::find_if(waits.Edges(), [&](const WaitEdge& other) {
     const ProcessView& owner = *other.from.owner;
     return owner.worker == edge.from.owner->worker && owner.process.pid() == wait.peers(0) &&

@@ -45,13 +45,16 @@ ReversedChain Follow(const WaitGraph& graph, const WaitEdge& edge,
   if (!busy.empty()) {
     chain = ToOddOneOut(std::move(busy));
   } else if ((edge.certain || edge.passes_blame) && !waiting.empty()) {
-    // Where both ends of a socket wait for the other, the one that is nearer the test is told.
+    // Where the other end only waits for input from this one, the one that is nearer the test is
+    // told.
     ReversedChain further = ToOddOneOut(std::move(waiting));
-    const WaitEdge& last = *further.edges.front();
+    const pb::Wait& last = further.edges.front()->from.thread->wait();
     const bool waits_back =
-        last.resource == WaitEdge::Resource::kSocket &&
-        std::ranges::count(last.holders, edge.from.thread, &ThreadView::thread) > 0;
-    if (edge.resource != WaitEdge::Resource::kSocket || !waits_back) chain = std::move(further);
+        (last.kind() == pb::Wait::SOCKET || last.kind() == pb::Wait::PIPE_READ) &&
+        std::ranges::count(last.peers(), edge.from.owner->process.pid()) > 0;
+    const bool may_owe =
+        edge.resource == WaitEdge::Resource::kSocket || edge.from.thread->wait().polls();
+    if (!may_owe || !waits_back) chain = std::move(further);
   }
   chain.edges.push_back(&edge);
   return chain;

@@ -98,6 +98,23 @@ WaitEdge WaitForInput(const ThreadView& waiter, std::vector<ThreadView> writers,
   return {waiter, Resource::kInput, std::move(holders)};
 }
 
+// Which thread of a server owes the answer is not known, but Python's servers start one for each.
+WaitEdge WaitForAnswer(const ThreadView& waiter, const std::vector<ThreadView>& servers) {
+  WaitEdge edge{.from = waiter,
+                .resource = Resource::kSocket,
+                .holders = servers,
+                .passes_blame = servers.size() == 1};
+  if (servers.size() != 1) return edge;
+  const std::vector<ThreadView> others = OtherPythonThreads(servers[0]);
+  edge.certain = others.empty();
+  std::vector<ThreadView> handlers;
+  std::ranges::copy_if(others, std::back_inserter(handlers), [](const ThreadView& one) {
+    return HasFunction(one.summary->stacks.python_stack(), ".*process_request_thread");
+  });
+  if (!handlers.empty()) edge.holders = std::move(handlers);
+  return edge;
+}
+
 WaitEdge WaitInKernel(const HangSnapshot& snapshot, const ThreadView& waiter) {
   const ProcessView& self = *waiter.owner;
   const pb::Wait& wait = waiter.thread->wait();
@@ -112,8 +129,8 @@ WaitEdge WaitInKernel(const HangSnapshot& snapshot, const ThreadView& waiter) {
   });
   switch (wait.kind()) {
     case pb::Wait::CHILD:
-      // A loop over children stops at the first that lives.
-      if (wait.polls() && children.size() > 1)
+      // A loop may only check on a child, and one over several stops at the first that lives.
+      if (wait.polls())
         return {.from = waiter,
                 .resource = Resource::kChild,
                 .holders = children,
@@ -131,10 +148,7 @@ WaitEdge WaitInKernel(const HangSnapshot& snapshot, const ThreadView& waiter) {
                 .passes_blame = children.size() == 1};
       return {waiter, Resource::kSocket, peers(any), true};
     case pb::Wait::SOCKET:
-      return {.from = waiter,
-              .resource = Resource::kSocket,
-              .holders = peers(any),
-              .certain = wait.peers_size() == 1};
+      return WaitForAnswer(waiter, peers(any));
     case pb::Wait::LOCK:
       if (wait.peers().empty()) return WaitInPython(waiter, children);
       return {waiter, Resource::kSharedLock, peers(any)};

@@ -12,7 +12,7 @@ bool StartsWith(const TestChain& tests, const TestChain& outer) {
 
 bool TurnsRed(const GangRecord& gang, const Chain& chain) {
   const Incident& root = chain.root;
-  if (chain.EndsWorker()) return true;
+  if (chain.EndsWorker() || chain.fails_test) return true;
   const TestRecord* test = root.Tests().empty() ? nullptr : gang.Test(root.Tests()[0]);
   if (!test || InnerTestIsUnmoved(gang, root)) return false;
   // What dies in the clean-up after a failure is not its cause.

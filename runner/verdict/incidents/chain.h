@@ -17,6 +17,7 @@ struct Chain {
   // For a GPU fault.
   bool harmless = false;  // Nothing came of it in its own test.
   bool breaks_context = true;
+  bool fails_test = false;  // Whatever the framework says.
 
   bool EndsWorker() const;
   // What its test gets if it is red. After an exception that is what became of the test itself.

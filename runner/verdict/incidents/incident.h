@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "proto/causes.h"
+#include "runner/stack/frames.h"
 #include "runner/verdict/causes/diagnosis.h"
 #include "runner/verdict/record/gang_record.h"
 
@@ -26,7 +27,8 @@ struct Incident {
   bool deadlock = false;
   // Set where a GPU or NCCL is the cause, which then no longer tells what became of the test.
   std::optional<pb::Outcome::Value> outcome;
-  std::string kernel;                        // That faulted on a GPU.
+  std::string kernel;  // That faulted or is stuck on a GPU.
+  Stack device_stack;
   const pb::Traceback* traceback = nullptr;  // Of a Python exception.
   double limit_s = 0;                        // That a hang has passed, where it is known.
   bool stalled = false;                      // That limit is the stall timeout.
@@ -39,6 +41,9 @@ struct Incident {
            outcome == pb::Outcome::timed_out;
   }
 };
+
+inline constexpr const char* kNoLineTable =
+    "the kernel has no line table; compile it with -lineinfo";
 
 // Oldest first. Those that an interruption or a lost agent brought about are left out.
 std::vector<Incident> IncidentsOf(const GangRecord& gang, const Evidence::Events& events);

@@ -68,6 +68,7 @@ std::string PlacePart(const Incident& incident) {
   const pb::Sender& sender =
       incident.ending ? incident.ending->signal().sender() : pb::Sender::default_instance();
   // The host meets a kernel's fault wherever it next asks.
+  if (!incident.device_stack.empty()) return incident.device_stack[0].function();
   if (!incident.kernel.empty()) return incident.kernel;
   if (incident.traceback) return ExceptionPart(thread.python_stack());
   const bool hung_on_a_gpu = incident.outcome == pb::Outcome::timed_out;

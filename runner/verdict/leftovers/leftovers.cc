@@ -152,7 +152,7 @@ void AddEarlierTest(const GangRecord& gang, const Incident& root, pb::Finding& f
     AddLeftCulprit(gang, root, root.process.pid(), root.tid, root.Thread().python_stack(), cause);
   }
   finding.mutable_evidence()->Add(cause.evidence.begin(), cause.evidence.end());
-  finding.set_earlier_test(cause.test);
+  if (!cause.test.empty()) finding.set_earlier_test(cause.test);
 }
 
 }  // namespace rankwatch

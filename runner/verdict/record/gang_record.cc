@@ -214,6 +214,7 @@ void GangRecord::Finish(const pb::Event& event) {
   // A test may run again, as under --gtest_repeat, and a failure then stands.
   auto& result = test.results.emplace(event.worker(), finished.result()).first->second;
   if (result != pb::TestFinished::FAILED) result = finished.result();
+  test.expected_cuda_error = test.expected_cuda_error || finished.expected_cuda_error();
   test.duration_s = std::max(test.duration_s, finished.duration_s());
   test.skip_reason = std::max(test.skip_reason, finished.skip_reason());
   if (!finished.output().empty()) test.outputs[event.worker()] = finished.output();

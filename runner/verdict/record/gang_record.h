@@ -52,6 +52,7 @@ struct TestRecord {
   std::map<int, const pb::Event*> failures;         // The first of each worker.
   double duration_s = 0;
   std::string skip_reason;
+  bool expected_cuda_error = false;
   std::map<int, std::string> outputs;             // By worker.
   std::map<int, const pb::TestFinished*> extras;  // By worker, where it has reruns or properties.
 

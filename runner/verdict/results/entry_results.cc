@@ -55,6 +55,7 @@ void EntryResults::Add(const GangRecord& gang, const GangResults& results) {
     // It tells how to get the death again, which the test alone does not give.
     if (IsConfirmedBy(gang, judgement.test) && judgement.outcome != pb::Outcome::not_run)
       NoteOrderDependence(judgement);
+    if (is_retry && JoinDeviceStack(judgement)) continue;
     if (!is_new && (is_retry || finding.phase() <= pb::Phase::collection)) continue;
     findings_of_[judgement.test].push_back(report_.findings_size());
     *report_.add_findings() = finding;
@@ -88,6 +89,20 @@ void EntryResults::NoteOrderDependence(const Judgement& again) {
     finding.add_evidence("the test passed alone, and this came again behind the tests before it");
     finding.set_reproduce(again.finding.reproduce());
   }
+}
+
+bool EntryResults::JoinDeviceStack(const Judgement& again) {
+  if (again.finding.device_stack().empty()) return false;
+  for (const int position : findings_of_[again.test]) {
+    pb::Finding& first = *report_.mutable_findings(position);
+    if (first.cause() != again.finding.cause()) continue;
+    if (!first.device_stack().empty()) return first.kernel() == again.finding.kernel();
+    *first.mutable_device_stack() = again.finding.device_stack();
+    first.set_kernel(again.finding.kernel());
+    first.add_evidence("the kernel and its stack trace are from a retry with CUDA core dumps");
+    return true;
+  }
+  return false;
 }
 
 void EntryResults::NotePassAlone(const std::string& id) {

@@ -47,6 +47,8 @@ class EntryResults {
   void AddRetry(const pb::TestResult& retry, pb::TestResult& result);
 
   void NoteOrderDependence(const Judgement& again);
+  // Gives the first try's finding what a retry's dump tells. False if that is another finding.
+  bool JoinDeviceStack(const Judgement& again);
   void NotePassAlone(const std::string& id);
 
   pb::Report& report_;

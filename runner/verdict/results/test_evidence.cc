@@ -36,6 +36,7 @@ bool AddFollowedFinding(const GangRecord& gang, const std::vector<Judgement>& ju
   }
   result.set_follows(cause->finding.signature());
   const bool of_gpu = cause->finding.cause() == pb::Cause::gpu_fault;
+  if (of_gpu) result.set_earlier_test(cause->test);
   result.set_message(fmt::format("{}\nThis follows from the {} {}.", result.message(),
                                  of_gpu ? "GPU fault" : "end of its fixture's engine",
                                  cause->test.empty() ? "before it" : "in " + cause->test));

@@ -94,6 +94,9 @@ class EvidenceSource {
   virtual void OnFixtureEnd(const Session& /*session*/, const std::string& /*fixture*/) {}
   // The process stands still meanwhile.
   virtual void OnRequest(const ProcessRef& /*process*/, const ResourceRequest& /*request*/) {}
+  // Before the stacks are taken for the last time. The tree runs on, for a while, until it is done.
+  virtual void PrepareLastLook() {}
+  virtual bool IsPreparingLook() const { return false; }
   // Whether a pause is not to end yet.
   virtual bool ProlongsPause() const { return false; }
 

@@ -60,6 +60,7 @@ struct Session {
   // As in pb::WorkerMessage::Fixtures. An inner session has none.
   std::string starting_fixture;
   google::protobuf::RepeatedPtrField<std::string> fixtures;
+  google::protobuf::RepeatedPtrField<std::string> holders;
 
   std::array<CaptureFile, 2> capture_files;
   int capture_round = 0;  // Rises each time that pytest empties the files.

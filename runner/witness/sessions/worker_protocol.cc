@@ -114,7 +114,9 @@ void WorkerProtocol::HandleInSession(Session& session, pb::WorkerMessage& messag
       pause_ = Pause::kAskedFor;
       return;
     case pb::WorkerMessage::kGate:
-      return log.ReachGate(session);
+      log.ReachGate(session);
+      if (!parts_.welcome.has_gate() && !parts_.welcome.in_step()) OpenGate();
+      return;
     case pb::WorkerMessage::kStart:
       if (!dialect_.captures) parts_.tail.Worker().ForgetTail();
       return log.Start(session, message.start(), dialect_.start);
@@ -135,6 +137,7 @@ void WorkerProtocol::HandleInSession(Session& session, pb::WorkerMessage& messag
       if (session.inner) return;
       session.starting_fixture = message.fixtures().starting();
       session.fixtures = message.fixtures().in_use();
+      session.holders = message.fixtures().holders();
       return;
     case pb::WorkerMessage::kUnfinished:
       return log.NoteUnfinished(session, message.unfinished());

@@ -27,12 +27,11 @@ namespace rankwatch {
 namespace {
 
 constexpr auto kHarmlessCalls = std::to_array<std::int64_t>(
-    {SYS_brk,        SYS_clock_gettime, SYS_close,          SYS_fstat,       SYS_getcwd,
-     SYS_getdents64, SYS_geteuid,       SYS_getpid,         SYS_getrandom,   SYS_getsockname,
-     SYS_getsockopt, SYS_gettid,        SYS_getuid,         SYS_lseek,       SYS_madvise,
-     SYS_mmap,       SYS_mprotect,      SYS_mremap,         SYS_munmap,      SYS_pread64,
-     SYS_read,       SYS_readlinkat,    SYS_rt_sigprocmask, SYS_sched_yield, SYS_setsockopt,
-     SYS_uname});
+    {SYS_brk,        SYS_clock_gettime,  SYS_close,       SYS_fstat,      SYS_getcwd,
+     SYS_getdents64, SYS_geteuid,        SYS_getpid,      SYS_getrandom,  SYS_getsockname,
+     SYS_getsockopt, SYS_gettid,         SYS_getuid,      SYS_lseek,      SYS_madvise,
+     SYS_mmap,       SYS_mprotect,       SYS_mremap,      SYS_munmap,     SYS_pread64,
+     SYS_readlinkat, SYS_rt_sigprocmask, SYS_sched_yield, SYS_setsockopt, SYS_uname});
 
 // x86-64 has older forms of the calls on paths, which take no folder.
 SystemCall WithFolder(SystemCall call) {
@@ -86,6 +85,7 @@ class PollProbe {
 
   Answer Examine(const SystemCall& call) {
     const auto argument = [&](int index) { return static_cast<int>(call.arguments.at(index)); };
+    std::error_code error;
     switch (CommonFormOf(call.number)) {
       case SYS_pselect6:
         if (argument(0) != 0) return {.ends = true};
@@ -94,6 +94,9 @@ class PollProbe {
       case SYS_clock_nanosleep:
         ++round_;
         return {0};
+      case SYS_read:
+        return {.ends = !std::filesystem::is_regular_file(
+                    ProcPath(pid_, "fd/" + std::to_string(argument(0))), error)};
       case SYS_write:
       case SYS_fchmod:
         return {call.number == SYS_write ? argument(2) : 0};
@@ -151,7 +154,7 @@ class PollProbe {
   }
 
   Answer AskForLock(int fd, bool tries) {
-    const pb::Wait lock = WaitOnFileLock(pid_, fd);
+    const pb::Wait lock = waits_.OnFileLock(pid_, fd);
     if (!tries || lock.peers().empty()) return {.ends = true};
     *Ask(pb::Wait::FILE_LOCK, lock.detail()).mutable_peers() = lock.peers();
     return {-EWOULDBLOCK};
@@ -222,6 +225,12 @@ std::optional<pb::Wait> ProbePolling(pid_t pid, const pb::Thread& thread, Tracer
   const bool is_between = thread.wait().kind() == pb::Wait::RUNNING &&
                           OwnNativeFrames(thread.native_stack()).size() <= 2;
   if ((!sleeps && !is_between) || CommunicationEntry(thread.native_stack())) return std::nullopt;
+  // A write to a mapped file takes no system call.
+  const auto is_lasting = [](const MapsLine& line) {
+    return line.permissions == "rw-s" && !line.path.starts_with("/dev/") &&
+           !line.path.ends_with("(deleted)") && line.path.starts_with('/');
+  };
+  if (std::ranges::any_of(ReadMaps(pid), is_lasting)) return std::nullopt;
   return PollProbe(pid, thread.tid(), tracer, waits).Run(sleeps);
 }
 

@@ -70,6 +70,14 @@ std::int64_t NumberOf(pid_t tid, const BlockedCall& call) {
   return function.find("nanosleep") != std::string::npos ? SYS_nanosleep : call.number;
 }
 
+bool HoldsLock(pid_t pid, std::uint64_t inode) {
+  const RE2 lock(fmt::format(R"((?m)^lock:.*:{} )", inode));
+  return std::ranges::any_of(NumberedEntries(ProcPath(pid, "fdinfo")), [&](int fd) {
+    return RE2::PartialMatch(ReadFile(ProcPath(pid, fmt::format("fdinfo/{}", fd))).value_or(""),
+                             lock);
+  });
+}
+
 }  // namespace
 
 pb::Wait WaitReader::Read(pid_t pid, pid_t tid) {
@@ -118,7 +126,7 @@ pb::Wait WaitReader::Read(pid_t pid, pid_t tid) {
       return OnSeveral(pid, WatchedBy(pid, first));
     case SYS_flock:
     case SYS_fcntl:
-      return WaitOnFileLock(pid, first);
+      return OnFileLock(pid, first);
     default:
       return Waiting(pb::Wait::UNKNOWN);
   }
@@ -215,7 +223,7 @@ const std::vector<MapsLine>& WaitReader::SharedMappingsOf(pid_t pid) {
   return known->second;
 }
 
-pb::Wait WaitOnFileLock(pid_t pid, int fd) {
+pb::Wait WaitReader::OnFileLock(pid_t pid, int fd) {
   const std::string link = fmt::format("fd/{}", fd);
   struct stat file{};
   stat(ProcPath(pid, link).c_str(), &file);
@@ -224,6 +232,11 @@ pb::Wait WaitOnFileLock(pid_t pid, int fd) {
   RE2::PartialMatch(ReadFile("/proc/locks").value_or(""), holder, &owner);
   pb::Wait wait = Waiting(pb::Wait::FILE_LOCK, owner);
   wait.set_detail(ValidText(ReadLink(pid, link)));
+  // /proc/locks names who took the lock, whereas it stays with whoever has that descriptor.
+  std::vector<pid_t> holders = HoldersOf(file.st_ino, Descriptor::Kind::kOther, pid);
+  std::erase_if(holders, [&](pid_t other) { return !HoldsLock(other, file.st_ino); });
+  if (!holders.empty() || (owner == pid && !HoldsLock(pid, file.st_ino)))
+    wait.mutable_peers()->Assign(holders.begin(), holders.end());
   return wait;
 }
 

@@ -24,6 +24,9 @@ class WaitReader {
   // UNKNOWN for a call that is not understood, or a thread that is gone.
   pb::Wait Read(pid_t pid, pid_t tid);
 
+  // With the holders of the lock on the file that `pid` has open as `fd`.
+  pb::Wait OnFileLock(pid_t pid, int fd);
+
   // The processes that hold a pipe, a socket or a file, other than `pid`.
   std::vector<pid_t> HoldersOf(std::uint64_t inode, Descriptor::Kind kind, pid_t pid);
 
@@ -41,8 +44,5 @@ class WaitReader {
   std::optional<std::map<std::uint64_t, std::uint64_t>> socket_peers_;
   std::map<pid_t, std::vector<MapsLine>> shared_mappings_;
 };
-
-// With the owner of the lock on the file that `pid` has open as `fd`.
-pb::Wait WaitOnFileLock(pid_t pid, int fd);
 
 }  // namespace rankwatch

@@ -58,6 +58,7 @@ class TestFixtures:
 
     def test_uses_both(self, tidy, untidy):
         assert untidy.poll() is None
+        assert tidy[1].poll() is None
 
 
 def test_ends_what_it_starts():
@@ -104,6 +105,26 @@ def test_tries_the_port_and_fails_by_itself():
     with socket.socket() as probe, pytest.raises(OSError):
         probe.bind(kept["listener"].getsockname())
     assert 1 + 1 == 3
+
+
+class TestApart:
+    def test_gives_up_a_name(self):
+        SEGMENT.touch(exist_ok=False)
+        SEGMENT.unlink()
+        Path("given up").touch()
+        while not SEGMENT.exists():
+            time.sleep(0.01)
+
+    def test_hands_a_segment_to_its_peer(self):
+        handed = SEGMENT.with_suffix(".handed")
+        if os.environ["RANK"] == "0":
+            handed.touch(exist_ok=False)
+        else:
+            time.sleep(0.5)
+            handed.unlink()
+
+    def test_hands_nothing(self):
+        pass
 
 
 class TestStrikes:

@@ -7,6 +7,7 @@ import mmap
 import multiprocessing
 import os
 import socket
+import socketserver
 import subprocess
 import sys
 import threading
@@ -135,3 +136,27 @@ def test_own_circumstances(tmp_path):
     pool = ThreadPoolExecutor(1)
     pool.submit(int).result()
     start(lambda: pool.submit(len, ring).result()).join()
+
+
+def test_own_loop_that_checks_on_an_idle_child():
+    helper = subprocess.Popen(["cat"], stdin=subprocess.PIPE)
+    while helper.poll() is None:
+        time.sleep(0.05)
+
+
+def test_waits_for_an_inherited_lock(tmp_path):
+    with (tmp_path / "lock").open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        start(culprit)
+    fcntl.flock(os.open(tmp_path / "lock", os.O_RDWR), fcntl.LOCK_EX)
+
+
+def test_waits_for_a_threaded_server():
+    def serve():
+        threading.Thread(target=server.serve_forever).start()
+        bystander()
+
+    server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), culprit)
+    start(serve)
+    server.socket.close()
+    socket.create_connection(server.server_address).recv(1)

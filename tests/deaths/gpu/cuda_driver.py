@@ -5,6 +5,7 @@ The lines are those of tests/nvml_stand_in/node.h. A dump is laid out as cudacor
 
 import os
 import struct
+import threading
 import time
 from pathlib import Path
 
@@ -82,6 +83,51 @@ def dump(warps_remain=True):
         _table(_THREADS, "<QQ5I", 56, threads, 7, 1),
     ]
     return _elf(4, sections if warps_remain else sections[:5])
+
+
+def _relocated(name):
+    """A real cubin with its kernels apart, as the driver loads it, and the address of each."""
+    image = bytearray(Path(os.environ["CUBINS"], f"{name}.cubin").read_bytes())
+    (start,), (count,) = struct.unpack_from("<Q", image, 40), struct.unpack_from("<H", image, 60)
+    headers = [struct.unpack_from("<IIQQQQIIQQ", image, start + 64 * at) for at in range(count)]
+    [table] = [header for header in headers if header[1] == _SYMTAB]
+    addresses = {}
+    for at in range(table[4], table[4] + table[5], 24):
+        text, info, _, section, value, _ = struct.unpack_from("<IBBHQQ", image, at)
+        if info & 15 == 2:
+            symbol = image[headers[table[6]][4] + text :].partition(b"\0")[0].decode()
+            addresses[symbol] = 0x7F0000000000 + (section << 16) + value
+            struct.pack_into("<Q", image, at + 8, addresses[symbol])
+    return bytes(image), addresses
+
+
+def dump_of_cubin(name, lines, exception=0):
+    """Each warp stands at the first instruction of one of `lines`, such as `paging.cu:5`."""
+    image, addresses = _relocated(name)
+    rows = Path(os.environ["CUBINS"], f"{name}.lines").read_text().splitlines()[::-1]
+    places = {row[2]: (addresses[row[0]], int(row[1], 16)) for row in map(str.split, rows)}
+    warps = [sum(places[line]) for line in lines]
+    sections = [
+        _table(_DEVICES, "<Q", 88, [(0,)], 0, 0),
+        (_CODE, image, 0, 0, 0),
+        _table(_GRIDS, "<4Q", 136, [(7, 1, 1, places[lines[0]][0])], 1, 0),
+        _table(_UNITS, "<IIIIQ", 48, [(0, 0, 0, 0, 0)], 1, 0),
+        _table(_BLOCKS, "<Q3I", 56, [(7, 0, 0, 0)], 4, 0),
+        _table(_WARPS, "<Q5I", 64, [(at, 0, 1, 1, 0, exception > 0) for at in warps], 5, 0),
+    ]
+    for row, at in enumerate(warps):
+        sections.append(_table(_THREADS, "<QQ5I", 56, [(at, 0, 0, 0, 0, 0, exception)], 6, row))
+    return _elf(4, sections)
+
+
+def dump_on_request(contents):
+    """Serves the pipe that the variables name, from a thread."""
+    if os.environ.get("CUDA_ENABLE_USER_TRIGGERED_COREDUMP") != "1":
+        return
+    pipe = os.environ["CUDA_COREDUMP_PIPE"].replace("%p", str(os.getpid()))
+    os.mkfifo(pipe)
+    reader = os.open(pipe, os.O_RDWR)
+    threading.Thread(target=lambda: (os.read(reader, 1), write_dump(contents)), daemon=True).start()
 
 
 def write_dump(contents):

@@ -113,3 +113,47 @@ def test_dumps_garbage():
         end = choices.choice([len(contents), choices.randrange(1, len(contents))])
         cuda.write_dump(contents[:end])
         time.sleep(0.002)
+    with pytest.raises(RuntimeError):
+        raise RuntimeError(ILLEGAL_ADDRESS)
+
+
+context = {"is_broken": False}
+
+
+@pytest.mark.parametrize("number", range(12))
+def test_among_faults(number):
+    cuda.allocate(GIB)
+    if number % 4 == 1:
+        context["is_broken"] = True
+    if context["is_broken"]:
+        raise RuntimeError("CUDA error: tensor memory not completely freed")
+
+
+@pytest.mark.parametrize(
+    ("cubin", "line"), [("paging_sm_100", "paging.cu:5"), ("triton_sm_90", "record.py:20")]
+)
+def test_faults_at_a_line(cubin, line):
+    cuda.allocate(GIB)
+    cuda.write_dump(cuda.dump_of_cubin(cubin, [line], exception=30))
+    raise RuntimeError(ILLEGAL_ADDRESS)
+
+
+def test_dumps_unnoticed():
+    cuda.write_dump(cuda.dump())
+
+
+def test_waits_for_a_kernel():
+    if os.environ["RANK"] == "1":
+        lines = ["paging.cu:33"] * 6 + ["paging.cu:15"] * 2
+        cuda.dump_on_request(cuda.dump_of_cubin("paging_sm_90", lines))
+    time.sleep(1000)
+
+
+def test_leaves_an_engine():
+    program = "import cuda_driver as c, time; c.allocate(12 * c.GIB); print(); time.sleep(600)"
+    subprocess.Popen([sys.executable, "-uSc", program], stdout=subprocess.PIPE).stdout.readline()
+
+
+def test_runs_out_early():
+    cuda.allocate(GIB)
+    raise OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB.")

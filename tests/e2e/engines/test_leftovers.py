@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from driver import PYTEST, Driver, Json, Run
 
-LEAVING = ("--", *PYTEST, "leaving.py", "-k", "not Strikes")
+LEAVING = ("--", *PYTEST, "leaving.py", "-k", "not Strikes and not Apart")
 LEFT = {
     "fixture_leaves_a_server": ["port", "process"],
     "leaves_a_server": ["port", "process"],
@@ -72,6 +72,18 @@ def test_cleaning_spares_later_tests_and_fixtures(rankwatch: Driver, segment: Pa
     assert failed == {"needs_a_strangers_port", "tries_the_port_and_fails_by_itself"}
     assert LEFT.items() <= kinds_left(run).items()
     assert not segment.exists() and not run.findings
+
+
+def test_cleaning_spares_a_strangers_file(rankwatch: Driver, segment: Path) -> None:
+    started = rankwatch.start("run", "--clean-leftovers", *LEAVING[:-1], "gives_up")
+    rankwatch.wait_for_files(started, "given up", 1)
+    segment.touch(exist_ok=False)
+    assert kinds_left(started.finish()) == {} and segment.exists()
+
+
+def test_cleaning_waits_for_every_rank(rankwatch: Driver, segment: Path) -> None:
+    run = rankwatch.run("--clean-leftovers", "--ranks", "2", *LEAVING[:-1], "Apart and hands")
+    assert list(run.outcomes.values()) == ["passed", "passed"]
 
 
 def test_a_thread_an_alarm_and_descriptors_name_their_test(rankwatch: Driver) -> None:

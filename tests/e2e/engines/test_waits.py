@@ -23,6 +23,8 @@ def test_a_wait_is_followed_to_its_holder(rankwatch: Driver) -> None:
         "polls_a_lock": ("a lock on", True),
         "polls_a_port": ("on which no process of the test listens", False),
         "waits_on_a_socket": ("a socket to pid", True),
+        "waits_for_an_inherited_lock": ("a lock on", True),
+        "waits_for_a_threaded_server": ("a socket to pid", False),
         "joins_a_thread": ("the end of thread", True),
     }.items():
         link = findings[name]["wait_chain"][0]
@@ -37,6 +39,7 @@ def test_a_hang_says_what_bears_on_it(rankwatch: Driver) -> None:
     findings = findings_of(run)
     told = {name: "\n".join(finding["evidence"]) for name, finding in findings.items()}
     assert "build.baton, which was last changed 2 h" in told["own_stale_file"]
+    assert "it waits on a child" in told["own_loop_that_checks_on_an_idle_child"]
     assert "flag" not in told["own_sleep_is_no_poll"]
     assert not (rankwatch.directory / "never made").exists()
     assert "the GIL, which thread" in told["own_deadlock_over_the_gil"]

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
-from driver import PROGRAMS, PYTEST, Driver, Run
+from driver import PROGRAMS, PYTEST, REPOSITORY, Driver, Run
 
 GIB = 1 << 30
 NOT_A_PID = 1 << 23  # The kernel gives none above 1 << 22.
@@ -19,6 +19,7 @@ def node(rankwatch: Driver) -> Path:
     rankwatch.environment.pop("CUDA_VISIBLE_DEVICES", None)
     rankwatch.environment |= {
         "NVML_STAND_IN_NODE": str(file),
+        "CUBINS": str(REPOSITORY / "tests/cubins"),
         "LD_LIBRARY_PATH": str(PROGRAMS.parent / "nvml_stand_in"),
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         "PYTEST_PLUGINS": "rankwatch_pytest",
@@ -46,16 +47,13 @@ def verdicts(run: Run) -> list[tuple[str, str, str]]:
 
 
 @pytest.mark.parametrize("tier", ["trace", "passive"])
-def test_fault_explains_its_test_and_the_failures_that_follow(rankwatch: Driver, tier: str) -> None:
-    names = ["allocates", "fails_beside_another_gpu", "faults", "needs_the_context"]
+def test_fault_explains_its_test(rankwatch: Driver, tier: str) -> None:
+    names = ["allocates", "fails_beside_another_gpu", "faults"]
     run = rankwatch.run("--witness", tier, "--", *users(*names, "fails_by_itself"))
-    assert list(run.outcomes.values()) == ["passed"] + ["failed"] * 4
+    assert list(run.outcomes.values()) == ["passed"] + ["failed"] * 3
     assert verdicts(run) == [("faults", "gpu_fault", "error")]
     assert "hit Xid 31 (a GPU memory page fault) on GPU 0" in run.finding["summary"]
     assert any("Xid 43" in line for line in run.finding["evidence"])
-    (later,) = run.finding["consequences"]
-    assert later["summary"].endswith("broken: gpu_users.py::test_needs_the_context")
-    assert "follows from the GPU fault in" in run.report["tests"][3]["message"]
     (memory,) = run.finding["gpu_memory"]
     assert (memory["pid"], int(memory["peak_bytes"])) == (run.finding["pid"], 2 * GIB)
 
@@ -66,6 +64,7 @@ def test_events_that_explain_nothing_are_warnings(rankwatch: Driver) -> None:
     assert verdicts(run) == [(name, "gpu_fault", "warning") for name in names[:2]]
     assert run.outcomes["gpu_users.py::test_faults_unnoticed"] == "passed"
     assert "test_needs_the_context" in run.findings[1]["consequences"][0]["summary"]
+    assert run.report["tests"][-1]["earlier_test"] == "gpu_users.py::test_faults_unnoticed"
 
 
 def test_xid_on_a_shared_gpu_needs_the_tests_own_word(rankwatch: Driver, node: Path) -> None:
@@ -210,7 +209,11 @@ def test_dump_names_the_kernel(rankwatch: Driver, subcommand: str) -> None:
     assert [finding["kernel"] for finding in run.findings] == ["sampler::top_p(float*)"] * 2
     first = run.findings[0]
     assert first["summary"].endswith("hit an illegal address in kernel sampler::top_p(float*)")
-    assert "the fault was in block (5,1,0), thread (35,0,0)" in first["evidence"]
+    assert "the fault was in block (5,1,0), thread (35,0,0), at the" in first["evidence"][0]
+    assert [(one["function"], one["offset"]) for one in first["device_stack"]] == [
+        ("called()", "64")
+    ]
+    assert "-lineinfo" in first["evidence"][1]
     assert {file.name for file in run.file("cores").iterdir()} == {
         f"{finding['host']}.{finding['pid']}.cudacore" for finding in run.findings
     }
@@ -239,3 +242,72 @@ def test_gpu_memory_that_a_test_keeps_is_its_leftover(rankwatch: Driver) -> None
     run = rankwatch.run("--", *users("allocates", "fails_by_itself"))
     [[left], []] = [test["left_behind"] for test in run.report["tests"]]
     assert (left["kind"], int(left["bytes"])) == ("gpu_memory", 2 * GIB)
+
+
+def test_a_fatal_error_costs_one_test(rankwatch: Driver) -> None:
+    run = rankwatch.run("--", *users("among_faults"))
+    assert list(run.outcomes.values()) == ["passed", "failed", "passed", "passed"] * 3
+    assert (run.status, run.causes, run.report["problems"]) == (1, ["gpu_fault"] * 3, [])
+    assert "among_faults[0] left running may have" in str(run.findings[0]["evidence"])
+
+
+@pytest.mark.parametrize("option", [["--cuda-dump"], ["--retries", "1"]], ids=["asked", "retry"])
+def test_a_fault_has_its_source_line(rankwatch: Driver, option: list[str]) -> None:
+    run = rankwatch.run(*option, "--", *users("faults_at_a_line"))
+    cpp, triton = (
+        [(one["function"].partition("(")[0], one["line"]) for one in finding["device_stack"]]
+        for finding in run.findings
+    )
+    assert cpp[:2] == [("LoadSlot", 5), ("LoadToken", 9)] and len(cpp) == 3
+    assert [line for _, line in triton] == [20, 25] and triton[1][0] == "copy_page"
+
+
+def test_a_dumped_fault_fails_a_test_that_did_not_notice(rankwatch: Driver) -> None:
+    run = rankwatch.run("--cuda-dump", "--", *users("dumps_unnoticed", "allocates"))
+    assert (run.status, list(run.outcomes.values())) == (1, ["failed", "passed"])
+    assert verdicts(run) == [("dumps_unnoticed", "gpu_fault", "error")]
+
+
+def test_a_stuck_kernel_is_blamed_with_its_warps(rankwatch: Driver) -> None:
+    run = run_entry(rankwatch, users("waits_for_a_kernel"), "--cuda-dump", ranks=2, timeout="3s")
+    finding = run.finding
+    assert (finding["cause"], finding["rank"]) == ("hang", 1)
+    assert finding["kernel"].startswith("SwapPages")
+    assert [frame["line"] for frame in finding["device_stack"]] == [15, 32]
+    warps = "its GPU has 2 warps in AwaitFlag (paging.cu:15), 6 warps in SwapPages (paging.cu:33)"
+    assert warps in finding["evidence"]
+
+
+def test_a_lack_of_memory_names_who_held_it(rankwatch: Driver, node: Path) -> None:
+    describe(node, f"uses 0 {os.getpid()} {2 * GIB}")
+    run = rankwatch.run("--", *users("leaves_an_engine", "runs_out_early"))
+    [finding] = [one for one in run.findings if one["cause"] == "gpu_oom"]
+    assert finding["earlier_test"] == "gpu_users.py::test_leaves_an_engine"
+    assert "12 GiB in pid" in str(finding["evidence"])
+    assert "held outside this worker" in str(finding["evidence"])
+
+
+def test_the_xid_of_another_container_is_not_ours(rankwatch: Driver, node: Path) -> None:
+    describe(node, f"held 0 {4 * GIB}")
+    assert rankwatch.run("--", *users("allocates", "fails_beside_an_xid")).findings == []
+
+
+def test_exec_reads_xids_when_asked(rankwatch: Driver) -> None:
+    run = rankwatch.exec("--watch-gpus", "--", *users("allocates", "faults", "fails_by_itself"))
+    assert verdicts(run) == [("faults", "gpu_fault", "error")]
+    assert len(run.outcomes) == 3
+
+
+def test_a_broken_gpu_is_given_out_no_more(rankwatch: Driver) -> None:
+    breaks = "import cuda_driver as c; c.allocate(c.GIB); c.xid(79); exit(1)"
+    shows = "echo $CUDA_VISIBLE_DEVICES $CUDA_DEVICE_ORDER > seen"
+    entries = [
+        {"name": "breaks", "command": [PYTEST[0], "-c", breaks], "gpus": "all"},
+        {"name": "one", "command": ["sh", "-c", shows], "gpus": 1},
+        {"name": "two", "command": ["true"], "gpus": 2},
+    ]
+    rankwatch.write({"suite.yaml": json.dumps({"entries": entries})})
+    run = rankwatch.run("suite.yaml")
+    assert run.outcomes == {"breaks": "failed", "one": "passed", "two": "not_run"}
+    assert (rankwatch.directory / "seen").read_text() == "1 PCI_BUS_ID\n"
+    assert [note for note in run.report["notes"] if "GPU-aa" in note and "no further" in note]

@@ -8,8 +8,8 @@
 
 namespace rankwatch {
 
-// The kernel, the exception and the place of the first fault in a dump. What a damaged or cut one
-// does not tell is left empty.
+// The kernel, the exception and the place of the first fault in a dump, or else where its warps
+// stand. What a damaged or cut one does not tell is left empty.
 pb::CudaDump ParseCudaDump(std::string_view bytes);
 pb::CudaDump ReadCudaDump(const std::filesystem::path& file);
 

@@ -1,5 +1,6 @@
 #include "runner/witness/sources/gpu/cuda_dump_source.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/inotify.h>
 #include <unistd.h>
@@ -42,6 +43,8 @@ CudaDumpSource::CudaDumpSource(Context context)
   std::filesystem::create_directory_symlink(folder_, link);
   auto& environment = context_.invocation.environment;
   environment["CUDA_ENABLE_COREDUMP_ON_EXCEPTION"] = "1";
+  environment["CUDA_ENABLE_USER_TRIGGERED_COREDUMP"] = "1";
+  environment["CUDA_COREDUMP_PIPE"] = context_.scratch / "dump-pipe.%p";
   environment["CUDA_COREDUMP_FILE"] = link / (prefix_ + "%p");
   // Without skip_abort a test that expects the error would die of it.
   environment.emplace("CUDA_COREDUMP_GENERATION_FLAGS",
@@ -55,6 +58,16 @@ void CudaDumpSource::Record() {
 
 void CudaDumpSource::OnTestEdge(TestEdge edge, const Session& /*session*/) {
   if ((edge == TestEdge::kPause || edge == TestEdge::kFailure) && Collect(false)) Record();
+}
+
+// The driver reads a pipe in each process that uses CUDA.
+void CudaDumpSource::PrepareLastLook() {
+  for (const ProcessRef& process : context_.tree.All()) {
+    const Fd pipe = Fd::Open(context_.scratch / fmt::format("dump-pipe.{}", process->pid),
+                             O_WRONLY | O_NONBLOCK);
+    if (!process->examined && pipe.Get() >= 0 && write(pipe.Get(), "1\n", 2) > 0)
+      requested_.insert(process->pid);
+  }
 }
 
 // What is left was cut short, or written where inotify cannot be had.
@@ -94,6 +107,8 @@ void CudaDumpSource::RecordDump(const std::string& name) {
   pb::CudaDump& dump = *event.mutable_cuda_dump();
   dump = ReadCudaDump(file);
   dump.set_pid(static_cast<int>(KeyedNumber(name, prefix_).value_or(0)));
+  dump.set_requested(requested_.erase(dump.pid()) > 0);
+  if (!dump.requested()) dump.clear_warps();
   const ProcessRef process = context_.find(dump.pid());
   *dump.mutable_whereabouts() = (process ? process : context_.tree.Speaker())->Whereabouts();
   if (KeptCudaDumpBytes(folder_) + size <= kBudget) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
 
 #include "runner/os/fd.h"
@@ -19,6 +20,8 @@ class CudaDumpSource : public EvidenceSource {
   bool Collect(bool periodic) override;
   void Record() override;
   void OnTestEdge(TestEdge edge, const Session& session) override;
+  void PrepareLastLook() override;
+  bool IsPreparingLook() const override { return !requested_.empty(); }
   bool WantsEveryPause() const override { return true; }
   void Finish() override;
 
@@ -29,6 +32,7 @@ class CudaDumpSource : public EvidenceSource {
   std::filesystem::path folder_;
   std::string prefix_;  // Of this worker's files while the driver writes them. A pid follows.
   Fd changes_;
+  std::set<pid_t> requested_;        // Those whose dump was asked for, and has not come.
   std::vector<std::string> closed_;  // Names, not recorded yet.
 };
 

@@ -107,6 +107,7 @@ void GpuReader::ReadMemory(Watched& watched, pb::GpuReading& reading) const {
   device.set_index(static_cast<int>(watched.index));
   device.set_total_bytes(memory.total);
   device.set_used_bytes(memory.used);
+  Attempt([&] { device.set_reserved_bytes(nvml_.ReservedBytes(watched.device)); });
   for (const Nvml::Process& process : processes) {
     pb::GpuReading::User& user = *device.add_users();
     user.set_pid(static_cast<int>(process.pid));

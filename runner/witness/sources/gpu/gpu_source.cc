@@ -162,7 +162,9 @@ std::unique_ptr<EvidenceSource> MakeGpuSource(const EvidenceSource::Context& con
   std::optional<std::vector<std::string>> visible;
   if (const std::optional<std::string> named = context.invocation.Variable("CUDA_VISIBLE_DEVICES"))
     visible = ParseVisibleDevices(*named);
-  if (spec.listing() || spec.transparent() || spec.wireup() || (visible && visible->empty()))
+  if (!spec.gpus().empty()) visible.emplace(spec.gpus().begin(), spec.gpus().end());
+  if (spec.listing() || (spec.transparent() && !spec.watches_gpus()) || spec.wireup() ||
+      (visible && visible->empty()))
     return nullptr;
   std::optional<GpuMonitor> monitor = GpuMonitor::Start(visible);
   return monitor ? std::make_unique<GpuSource>(context, *std::move(monitor)) : nullptr;

@@ -42,6 +42,11 @@ void GpuUsage::Update(const pb::GpuReading::Device& device, const Claim& claim, 
     }
   }
   const std::uint64_t unlisted = UnlistedBytes();
+  // In a container the driver lists none of the processes outside it.
+  const bool has_sizes = std::ranges::all_of(device.users(), &pb::GpuReading::User::bytes);
+  if (!now_.ours.empty() && has_sizes && device.has_reserved_bytes() &&
+      unlisted > device.reserved_bytes() + kGpuSlackBytes)
+    now_.strangers = has_hidden_strangers_ = true;
   const bool hidden = device.users().empty() && unlisted > unlisted_at_first_ + kGpuSlackBytes;
   if (unknown_users > 0 || hidden) {
     const int candidates = now_.ours.empty() ? claim.cuda_processes() : 0;
@@ -70,7 +75,7 @@ std::vector<pb::GpuMemory> GpuUsage::Histories() const {
 
 std::uint64_t GpuUsage::LeftOver(bool alone) const {
   // Where NVML lists nobody, a peer's memory looks like a leftover.
-  const bool can_tell = alone || !ever_ours_.empty();
+  const bool can_tell = (alone || !ever_ours_.empty()) && !has_hidden_strangers_;
   std::uint64_t bytes =
       can_tell ? UnlistedBytes() - std::min(UnlistedBytes(), unlisted_at_first_) : 0;
   for (const pb::GpuReading::User& user : device_.users()) {

@@ -67,6 +67,7 @@ class GpuUsage {
   std::uint64_t unlisted_at_first_ = 0;
   bool was_used_ = false;
   bool lost_ = false;
+  bool has_hidden_strangers_ = false;
 };
 
 }  // namespace rankwatch

@@ -9,19 +9,41 @@
 
 namespace rankwatch {
 
-void Claims::Add(Claim claim, const google::protobuf::RepeatedPtrField<std::string>& command) {
-  constexpr size_t kMostKept = 1024;
+void Claims::Add(Claim claim) {
+  constexpr size_t kMostKept = 65536;
   claim.number = ++last_number_;
   claim.time = MonotonicNow();
+  Record(claims_.emplace_front(std::move(claim)));
+  if (claims_.size() > kMostKept) claims_.pop_back();
+}
+
+std::vector<const Claims::Claim*> Claims::TakeForCleaning(bool all) {
+  Review();
+  std::vector<const Claim*> taken;
+  const int done = std::exchange(cleaned_up_to_, last_number_);
+  for (Claim& claim : claims_) {
+    if (claim.number <= done) break;
+    if (claim.leftover.cleaned() || (claim.process && RunsTests(*claim.process)) || IsGone(claim))
+      continue;
+    if (!all && !claim.fixtures.empty()) {
+      cleaned_up_to_ = claim.number - 1;
+      continue;
+    }
+    claim.leftover.set_cleaned(true);
+    Record(claim);
+    taken.push_back(&claim);
+  }
+  return taken;
+}
+
+void Claims::Record(const Claim& claim) {
   pb::Event event;
   pb::LeftBehind& left = *event.mutable_left_behind();
   left.set_number(claim.number);
   left.set_test(claim.origin.test);
   *left.mutable_leftover() = claim.leftover;
-  *left.mutable_command() = command;
-  agent_link_.Record(std::move(event));
-  claims_.push_front(std::move(claim));
-  if (claims_.size() > kMostKept) claims_.pop_back();
+  *left.mutable_command() = claim.command;
+  if (claim.is_told) agent_link_.Record(std::move(event));
 }
 
 void Claims::Review() {
@@ -38,8 +60,7 @@ void Claims::Review() {
 
 void Claims::ReviewUsersOf(const std::string& fixture) {
   for (auto claim = claims_.begin(); claim != claims_.end();)
-    std::ranges::count(claim->fixtures, fixture) > 0 && IsGone(*claim) ? Withdraw(claim)
-                                                                       : void(++claim);
+    std::erase(claim->fixtures, fixture) > 0 && IsGone(*claim) ? Withdraw(claim) : void(++claim);
 }
 
 void Claims::Close(const Session& session) {
@@ -68,7 +89,7 @@ void Claims::Withdraw(std::list<Claim>::iterator& claim) {
   pb::Event event;
   event.mutable_left_behind()->set_number(claim->number);
   event.mutable_left_behind()->set_withdrawn(true);
-  agent_link_.Record(std::move(event));
+  if (claim->is_told) agent_link_.Record(std::move(event));
   claim = claims_.erase(claim);
 }
 

@@ -20,15 +20,16 @@ class Claims {
     ProcessRef process;                 // That it is, or is part of. Null for a file.
     std::string path;                   // Of a file.
     std::uint64_t inode = 0;            // Of a file or a socket.
-    std::vector<std::string> fixtures;  // That the test used.
+    std::vector<std::string> fixtures;  // Those of the test that may own it, and have not ended.
+    google::protobuf::RepeatedPtrField<std::string> command;  // Of a process.
+    bool is_told = true;  // A test may leave thousands of files.
     int number = 0;
     Nanos time = 0;
   };
 
   Claims(const ProcessTree& tree, AgentLink& agent_link) : tree_(tree), agent_link_(agent_link) {}
 
-  // `command` is for a process with no name of its own.
-  void Add(Claim claim, const google::protobuf::RepeatedPtrField<std::string>& command = {});
+  void Add(Claim claim);
 
   // Takes back the young ones that are gone.
   void Review();
@@ -36,6 +37,10 @@ class Claims {
   void ReviewUsersOf(const std::string& fixture);
   // What goes from now on is ended by the process's exit.
   void Close(const Session& session);
+
+  // Marks as cleaned, and returns, the processes and files that are still there and that no fixture
+  // may own; with `all`, those too.
+  std::vector<const Claim*> TakeForCleaning(bool all);
 
   // The latest that `wanted` accepts; null for none.
   const Claim* Find(const auto& wanted) const {
@@ -45,12 +50,14 @@ class Claims {
 
  private:
   bool IsGone(const Claim& claim) const;
+  void Record(const Claim& claim);
   void Withdraw(std::list<Claim>::iterator& claim);
 
   const ProcessTree& tree_;
   AgentLink& agent_link_;
   std::list<Claim> claims_;  // Newest first, and bounded.
   int last_number_ = 0;
+  int cleaned_up_to_ = 0;  // No claim up to this number waits to be cleaned.
 };
 
 }  // namespace rankwatch

@@ -2,9 +2,11 @@
 
 #include <re2/re2.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <map>
 #include <set>
@@ -16,6 +18,7 @@
 #include "runner/witness/snapshot/socket_table.h"
 #include "runner/witness/sources/leftovers/claims.h"
 #include "runner/witness/sources/leftovers/obstacles.h"
+#include "runner/witness/sources/leftovers/own_files.h"
 
 namespace rankwatch {
 
@@ -23,6 +26,13 @@ namespace {
 
 std::uint64_t InodeOf(pid_t pid, int fd) {
   return ReadDescriptor(pid, fd).value_or(Descriptor{}).inode;
+}
+
+bool IsTcp(pid_t pid, int fd) {
+  std::array<char, 32> protocol{};
+  getxattr(ProcPath(pid, "fd/" + std::to_string(fd)).c_str(), "system.sockprotoname",
+           protocol.data(), protocol.size() - 1);
+  return std::string_view(protocol.data()).starts_with("TCP");
 }
 
 // A fork has its parent's too.
@@ -43,23 +53,25 @@ class LeftoverSource : public EvidenceSource {
 
   bool Collect(bool periodic) override {
     if (periodic) claims_.Review();
+    if (periodic) files_.ReadRemovals();
     return false;
   }
 
   void OnRequest(const ProcessRef& process, const ResourceRequest& request) override {
     // MPI keeps these for as long as the test's process runs.
     static const LazyRE2 kOfMpi = {"/(vader|sm)_segment\\.", RE2::Latin1};
-    constexpr size_t kMostFiles = 65536;
+
     struct stat file{};
     const bool exists = !request.path.empty() && lstat(request.path.c_str(), &file) == 0;
-    if (exists || request.port != 0) obstacles_.NoteRequest(process, request);
+    if (request.path.empty() && !IsTcp(process->pid, request.socket)) return;
+    if (exists || request.port != 0) obstacles_.NoteRequest(process, request, file.st_ino);
     const Origin origin = exists ? Origin{} : OriginOf(*process);
     if (!origin.session) return;
     if (request.path.empty()) {
       if (RunsTests(*process)) NoteBoundSocket(*process, request.socket, origin);
-    } else if (file_count_ < kMostFiles && !RE2::PartialMatch(request.path, *kOfMpi)) {
-      file_count_ += static_cast<size_t>(
-          made_[KeyOf(origin)].files.insert_or_assign(request.path, process->pid).second);
+    } else if (!RE2::PartialMatch(request.path, *kOfMpi) && files_.Add(request.path)) {
+      for (auto& [key, made] : made_) made.files.erase(request.path);
+      made_[KeyOf(origin)].files[request.path] = process->pid;
       made_[KeyOf(origin)].origin = origin;
     }
   }
@@ -85,6 +97,11 @@ class LeftoverSource : public EvidenceSource {
     if (edge == TestEdge::kFailure) obstacles_.Record(session);
     if (edge == TestEdge::kFinish && session.in_test) ClaimAfterTest(session);
     if (edge == TestEdge::kSessionEnd) claims_.Close(session);
+    // pytest pauses before each test, once every rank has left the last.
+    const bool is_between = session.kind == Session::Kind::kPausing
+                                ? edge == TestEdge::kPause && !session.in_test
+                                : edge == TestEdge::kFinish && context_.spec.entry().ranks() == 1;
+    if (cleans_ && is_between) Clean(false);
   }
 
   void OnProcess(const ProcessEvent& event) override {
@@ -106,6 +123,8 @@ class LeftoverSource : public EvidenceSource {
   // The tests that died have had no end.
   void Finish() override {
     for (const auto& [key, made] : made_) ClaimFiles(made, {});
+    // What a trial of the polluter search has made would break the next ones.
+    if (cleans_ || context_.spec.entry().in_order()) Clean(true);
   }
 
  private:
@@ -135,7 +154,7 @@ class LeftoverSource : public EvidenceSource {
     claim.leftover.set_name(ValidText(name));
     claim.leftover.set_fixture(FixtureName(origin.fixture));
     if (process) claim.leftover.set_pid(process->pid);
-    claim.leftover.set_cleaned(cleans_ && (!process || !RunsTests(*process)));
+
     return claim;
   }
 
@@ -149,7 +168,7 @@ class LeftoverSource : public EvidenceSource {
     const ProcessRef own = context_.tree.Find(session.pid);
     if (due.empty() && !has_births && made_.empty() && (!own || own->gpu_bytes == 0)) return;
     due.emplace(&session, session.test);
-    const std::vector<std::string> fixtures(session.fixtures.begin(), session.fixtures.end());
+    const std::vector<std::string> fixtures(session.holders.begin(), session.holders.end());
     listeners_.reset();
     for (const ProcessRef& process :
          has_births || due.size() > 1 ? context_.tree.All() : std::vector<ProcessRef>()) {
@@ -176,16 +195,24 @@ class LeftoverSource : public EvidenceSource {
     const pb::Process sketch = context_.sketch(*process);
     Claims::Claim claim = ClaimOf(pb::Leftover::process, sketch.label(), origin, process, fixtures);
     claim.leftover.set_bytes(ReadStat(process->pid).value_or(ProcStat{}).resident_bytes);
-    claims_.Add(std::move(claim), sketch.command());
+    claim.command = sketch.command();
+    claims_.Add(std::move(claim));
     ClaimPorts(process, OwnSockets(*process), origin, fixtures);
     if (process->gpu_bytes > 0) ClaimGpuBytes(process, process->gpu_bytes, origin, fixtures);
-    if (!cleans_) return;
-    process->plumbing = true;  // Its end is nobody's failure.
-    kill(process->pid, SIGKILL);
+  }
+
+  // Those that a fixture may yet turn out to own are spared, unless `all`.
+  void Clean(bool all) {
     std::erase_if(killed_,
                   [&](const ProcessRef& one) { return context_.tree.Find(one->pid) != one; });
-    killed_.push_back(process);
-    last_kill_ = MonotonicNow();
+    for (const Claims::Claim* claim : claims_.TakeForCleaning(all)) {
+      if (!claim->process) unlink(claim->path.c_str());
+      if (claim->leftover.kind() != pb::Leftover::process) continue;
+      claim->process->plumbing = true;  // Its end is nobody's failure.
+      kill(claim->process->pid, SIGKILL);
+      killed_.push_back(claim->process);
+      last_kill_ = MonotonicNow();
+    }
   }
 
   void ClaimPorts(const ProcessRef& process, const std::set<std::uint64_t>& sockets,
@@ -203,16 +230,15 @@ class LeftoverSource : public EvidenceSource {
 
   void ClaimFiles(const Made& made, const std::vector<std::string>& fixtures) {
     constexpr int kMostTold = 64;
-    file_count_ -= made.files.size();
+
     for (int count = 0; const auto& [path, pid] : made.files) {
       struct stat file{};
-      if (lstat(path.c_str(), &file) != 0) continue;
-      if (cleans_) unlink(path.c_str());
-      if (++count > kMostTold) continue;
+      if (!files_.Take(path) || lstat(path.c_str(), &file) != 0) continue;
       Claims::Claim claim =
           ClaimOf(pb::Leftover::shared_memory, path, made.origin, nullptr, fixtures);
       claim.leftover.set_pid(pid);
       claim.leftover.set_bytes(file.st_size);
+      claim.is_told = ++count <= kMostTold;
       claim.path = path;
       claim.inode = file.st_ino;
       claims_.Add(std::move(claim));
@@ -237,8 +263,8 @@ class LeftoverSource : public EvidenceSource {
                       const std::vector<std::string>& fixtures) {
     constexpr std::uint64_t kLeastGrowth = 256 * 1024UL * 1024;
     const std::uint64_t before = std::exchange(gpu_bytes_[own->pid], own->gpu_bytes);
-    const bool has_same_fixtures =
-        std::exchange(last_fixtures_, fixtures) == fixtures || fixtures.empty();
+    const std::vector<std::string> used(session.fixtures.begin(), session.fixtures.end());
+    const bool has_same_fixtures = std::exchange(last_fixtures_, used) == used || used.empty();
     if (own->gpu_bytes >= before + kLeastGrowth && has_same_fixtures)
       ClaimGpuBytes(own, own->gpu_bytes - before, {&session, session.test}, fixtures);
   }
@@ -256,7 +282,7 @@ class LeftoverSource : public EvidenceSource {
   Claims claims_{context_.tree, context_.agent_link};
   Obstacles obstacles_{context_, claims_};
   std::map<Key, Made> made_;  // By tests and fixtures that have not ended.
-  size_t file_count_ = 0;
+  OwnFiles files_;
   std::set<Key> ended_;  // The fixtures that have, in the running tests.
   std::map<const Session*, std::uint64_t> births_;
   std::map<pid_t, std::uint64_t> gpu_bytes_;

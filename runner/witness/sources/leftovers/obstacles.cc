@@ -28,14 +28,15 @@ bool HoldsSocket(pid_t pid, std::uint64_t inode) {
 
 }  // namespace
 
-void Obstacles::NoteRequest(const ProcessRef& process, const ResourceRequest& request) {
+void Obstacles::NoteRequest(const ProcessRef& process, const ResourceRequest& request,
+                            std::uint64_t inode) {
   constexpr size_t kMostWanted = 16;
   std::shared_ptr<Session> session = process->EnclosingSession();
   while (session && session->inner) session = session->outer;
   if (!session || !session->in_test) return;
   auto& wanted = wanted_[session.get()];
   if (wanted.size() == kMostWanted) wanted.erase(wanted.begin());
-  wanted.emplace_back(process, request);
+  wanted.emplace_back(process, request, inode);
 }
 
 void Obstacles::CountDescriptors(const Session& session) {
@@ -54,9 +55,10 @@ void Obstacles::Record(const Session& session) {
   if (session.inner || !session.in_test) return;
   std::vector<std::optional<pb::Obstacle>> found = {OfDescriptors(session)};
   std::set<std::pair<std::string, int>> seen;
-  for (const auto& [process, request] : std::exchange(wanted_[&session], {})) {
+  for (const auto& [process, request, inode] : std::exchange(wanted_[&session], {})) {
     if (seen.emplace(request.path, request.port).second)
-      found.push_back(request.path.empty() ? OfPort(*process, request.port) : OfFile(request.path));
+      found.push_back(request.path.empty() ? OfPort(*process, request.port)
+                                           : OfFile(request.path, inode));
   }
   for (const std::optional<pb::Obstacle>& obstacle : found) {
     if (!obstacle) continue;
@@ -102,12 +104,12 @@ std::optional<pb::Obstacle> Obstacles::OfPort(const TrackedProcess& asker, int p
   return obstacle;
 }
 
-pb::Obstacle Obstacles::OfFile(const std::string& path) const {
+pb::Obstacle Obstacles::OfFile(const std::string& path, std::uint64_t inode) const {
   pb::Obstacle obstacle;
   obstacle.set_kind(pb::Obstacle::FILE);
   obstacle.set_detail(ValidText(path) + " was there already");
-  if (const Claims::Claim* claim =
-          claims_.Find([&](const Claims::Claim& one) { return one.path == path; }))
+  if (const Claims::Claim* claim = claims_.Find(
+          [&](const Claims::Claim& one) { return one.path == path && one.inode == inode; }))
     obstacle.set_earlier_test(claim->origin.test);
   return obstacle;
 }

@@ -1,6 +1,7 @@
 #pragma once
 #include <map>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "runner/witness/model/evidence_source.h"
@@ -14,8 +15,8 @@ class Obstacles {
   Obstacles(const EvidenceSource::Context& context, const Claims& claims)
       : context_(context), claims_(claims) {}
 
-  // A port, or a file that exists.
-  void NoteRequest(const ProcessRef& process, const ResourceRequest& request);
+  // A port, or a file that exists and has that `inode`.
+  void NoteRequest(const ProcessRef& process, const ResourceRequest& request, std::uint64_t inode);
   void CountDescriptors(const Session& session);
 
   // For a test that fails, hangs or dies.
@@ -29,12 +30,13 @@ class Obstacles {
   };
 
   std::optional<pb::Obstacle> OfPort(const TrackedProcess& asker, int port) const;
-  pb::Obstacle OfFile(const std::string& path) const;
+  pb::Obstacle OfFile(const std::string& path, std::uint64_t inode) const;
   std::optional<pb::Obstacle> OfDescriptors(const Session& session);
 
   EvidenceSource::Context context_;
   const Claims& claims_;
-  std::map<const Session*, std::vector<std::pair<ProcessRef, ResourceRequest>>> wanted_;
+  std::map<const Session*, std::vector<std::tuple<ProcessRef, ResourceRequest, std::uint64_t>>>
+      wanted_;
   std::map<pid_t, Growth> descriptors_;
 };
 

@@ -75,6 +75,14 @@ TEST(PolluterSearch, BlamesNobodyForARareOrRandomFailure) {
   }
 }
 
+TEST(PolluterSearch, TellsOfStateThatOutlastsATrial) {
+  bool is_on_disk = false;
+  const auto over_a_file = [&](const Trial& trial, const auto& /*all*/) {
+    return is_on_disk = is_on_disk || std::ranges::count(trial, 7) > 0;
+  };
+  EXPECT_EQ(Search(4, 50, over_a_file).result.verdict, pb::PolluterResult::lasting_state);
+}
+
 TEST(PolluterSearch, GoesOneByOneWhereTrialsDisturbEachOther) {
   const auto over_a_port = [](const Trial& /*trial*/, const std::vector<Trial>& all) {
     return std::ranges::any_of(all,
