@@ -21,9 +21,11 @@ PolluterSearch::Result PolluterSearch::Find(int earlier_count, const std::vector
     slots_ = 1;
     return Find(earlier_count, suspects);
   }
-  if (red == 0)
-    return {CountReds({}, kLeastTries / 2) == kLeastTries / 2 ? pb::PolluterResult::fails_alone
-                                                              : pb::PolluterResult::too_seldom};
+  if (red == 0) {
+    slots_ = 1;  // Copies of the victim could fight over its port.
+    return {CountReds({}, kLeastTries) == kLeastTries ? pb::PolluterResult::fails_alone
+                                                      : pb::PolluterResult::too_seldom};
+  }
   const std::vector<Trial> whole(kLeastTries, all);
   if (red == trials.size() && (all.empty() || FirstRed(whole) == whole.size())) return {};
   Narrow(red < trials.size() ? trials[red] : all);
@@ -43,11 +45,10 @@ size_t PolluterSearch::FirstRed(const std::vector<Trial>& trials) {
 
 int PolluterSearch::CountReds(const Trial& trial, int copies) {
   int reds = 0;
-  // Copies of the victim alone would fight over its port, and so blame it.
-  const int at_once = trial.empty() && copies <= 2 ? 1 : slots_;
-  for (; copies > 0; copies -= at_once)
+
+  for (; copies > 0; copies -= slots_)
     reds += static_cast<int>(
-        std::ranges::count(round_(std::vector(std::min(copies, at_once), trial)), true));
+        std::ranges::count(round_(std::vector(std::min(copies, slots_), trial)), true));
   return reds;
 }
 
@@ -97,9 +98,9 @@ void PolluterSearch::Narrow(Trial candidates) {
 }
 
 PolluterSearch::Result PolluterSearch::Confirm(bool may_be_lasting) {
-  const int copies = std::max(slots_, 4);
+  const int copies = std::max(slots_, 8);
   const int reds = CountReds(needed_, copies);
-  const bool is_steady = 4 * reds >= 3 * copies;
+  const bool is_steady = 8 * reds >= 7 * copies;
   const int reds_alone = is_steady ? CountReds({}, copies) : 0;
   if (is_steady && reds_alone == 0) return {pb::PolluterResult::found, needed_};
   if (slots_ == 1)

@@ -13,8 +13,8 @@ GIB = 1 << 30
 ILLEGAL_ADDRESS = "CUDA error: an illegal memory access was encountered"
 
 _SYMTAB, _STRTAB, _USER = 2, 3, 0x80000000
-_CODE, _DEVICES, _UNITS, _GRIDS, _BLOCKS, _WARPS, _THREADS = (
-    _USER + number for number in (7, 9, 11, 12, 13, 14, 15)
+_CODE, _DEVICES, _CONTEXTS, _UNITS, _GRIDS, _BLOCKS, _WARPS, _THREADS, _MODULES = (
+    _USER + number for number in (7, 9, 10, 11, 12, 13, 14, 15, 16)
 )
 
 
@@ -44,14 +44,17 @@ def xid(code, gpu=0, instance=""):
 
 def _elf(kind, sections):
     """Each section is its type, bytes, link, info and size of a row. The first has index 1."""
+    names = b"\0.strtab\0.shstrtab\0.cudbg\0"
+    named = [*((19, *one) for one in sections), (1, _STRTAB, b"\0sm_90\0", 0, 0, 0)]
     body, headers = b"", bytes(64)
-    for section_type, data, link, info, row in [*sections, (_STRTAB, b"\0", 0, 0, 0)]:
-        fields = (0, section_type, 0, 0, 64 + len(body), len(data), link, info, 8, row)
+    for name, section_type, data, link, info, row in [*named, (9, _STRTAB, names, 0, 0, 0)]:
+        fields = (name, section_type, 0, 0, 64 + len(body), len(data), link, info, 8, row)
         headers += struct.pack("<IIQQQQIIQQ", *fields)
         body += data + bytes(-len(data) % 8)
-    count = len(sections) + 2
+    count = len(sections) + 3
     fields = (kind, 0xBE, 1, 0, 0, 64 + len(body), 0, 64, 0, 0, 64, count, count - 1)
-    return b"\x7fELF\2\1\1\x33" + bytes(8) + struct.pack("<HHIQQQIHHHHHH", *fields) + body + headers
+    ident = b"\x7fELF\2\1\1\x33\7" + bytes(7)
+    return ident + struct.pack("<HHIQQQIHHHHHH", *fields) + body + headers
 
 
 def _module(functions):
@@ -107,16 +110,26 @@ def dump_of_cubin(name, lines, exception=0):
     rows = Path(os.environ["CUBINS"], f"{name}.lines").read_text().splitlines()[::-1]
     places = {row[2]: (addresses[row[0]], int(row[1], 16)) for row in map(str.split, rows)}
     warps = [sum(places[line]) for line in lines]
+    device = (1, 1, 1, 0, 0, 0, 1, 64, 32, 255, 7, 9, 0, 16, 1)
+    grid = (7, 1, 1, places[lines[0]][0], 1, 0, 0, 0, 0, 2, 32, 1, 1, 1, 32 * len(lines), 1, 1)
+    states = [(at, row, 1, 1, 0, exception > 0) for row, at in enumerate(warps)]
     sections = [
-        _table(_DEVICES, "<Q", 88, [(0,)], 0, 0),
-        (_CODE, image, 0, 0, 0),
-        _table(_GRIDS, "<4Q", 136, [(7, 1, 1, places[lines[0]][0])], 1, 0),
+        _table(_DEVICES, "<3Q12I", 88, [device], 0, 0),
+        _table(_CONTEXTS, "<Q", 40, [(1,)], 1, 0),
+        _table(_MODULES, "<Q", 8, [(1,)], 2, 0),
+        (_CODE, image, 3, 0, 0),
+        _table(_GRIDS, "<7Q10I", 136, [grid], 1, 0),
         _table(_UNITS, "<IIIIQ", 48, [(0, 0, 0, 0, 0)], 1, 0),
-        _table(_BLOCKS, "<Q3I", 56, [(7, 0, 0, 0)], 4, 0),
-        _table(_WARPS, "<Q5I", 64, [(at, 0, 1, 1, 0, exception > 0) for at in warps], 5, 0),
+        _table(_BLOCKS, "<Q3I", 56, [(7, 0, 0, 0)], 6, 0),
+        _table(_WARPS, "<Q5I", 64, states, 7, 0),
     ]
     for row, at in enumerate(warps):
-        sections.append(_table(_THREADS, "<QQ5I", 56, [(at, 0, 0, 0, 0, 0, exception)], 6, row))
+        thread = (at, 0, 0, 32 * row, 0, 0, exception)
+        sections.append(_table(_THREADS, "<QQ5I", 56, [thread], 8, row))
+        # cuda-gdb wants the registers and predicates of each thread, and of its warp.
+        threads = len(sections)
+        for kind, link, info in ((5, threads, 0), (17, threads, 0), (19, 8, row), (20, 8, row)):
+            sections.append((_USER + kind, bytes(1024 if kind in (5, 19) else 28), link, info, 4))
     return _elf(4, sections)
 
 

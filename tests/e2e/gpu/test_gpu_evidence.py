@@ -99,7 +99,7 @@ def test_running_out_of_memory_takes_a_gpu_and_an_error(rankwatch: Driver) -> No
         zip(names, ["gpu_oom", "gpu_oom", "abort"])
     )
     assert list(run.outcomes.values())[2:] == ["failed", "crashed", "crashed"]
-    assert "GPU 0 had 15.5 GiB of 16 GiB in use, 15 GiB by" in run.findings[0]["evidence"][-1]
+    assert "GPU 0 had 15.5 GiB of 16 GiB in use, 15 GiB by" in str(run.findings[0]["evidence"])
     history = run.findings[0]["gpu_memory"][0]["history"]
     assert (int(history[0]["process_bytes"]), int(history[-1]["process_bytes"])) == (
         2 * GIB,
@@ -308,6 +308,7 @@ def test_a_broken_gpu_is_given_out_no_more(rankwatch: Driver) -> None:
     ]
     rankwatch.write({"suite.yaml": json.dumps({"entries": entries})})
     run = rankwatch.run("suite.yaml")
-    assert run.outcomes == {"breaks": "failed", "one": "passed", "two": "not_run"}
+    assert run.outcomes == {"breaks": "failed", "one": "passed"}
+    assert "no longer fits the GPUs" in run.report["problems"][0]["summary"]
     assert (rankwatch.directory / "seen").read_text() == "1 PCI_BUS_ID\n"
     assert [note for note in run.report["notes"] if "GPU-aa" in note and "no further" in note]

@@ -168,7 +168,8 @@ class LeftoverSource : public EvidenceSource {
     const ProcessRef own = context_.tree.Find(session.pid);
     if (due.empty() && !has_births && made_.empty() && (!own || own->gpu_bytes == 0)) return;
     due.emplace(&session, session.test);
-    const std::vector<std::string> fixtures(session.holders.begin(), session.holders.end());
+    std::vector<std::string> fixtures(session.holders.begin(), session.holders.end());
+    std::erase_if(fixtures, [&](const std::string& one) { return due.contains({&session, one}); });
     listeners_.reset();
     for (const ProcessRef& process :
          has_births || due.size() > 1 ? context_.tree.All() : std::vector<ProcessRef>()) {

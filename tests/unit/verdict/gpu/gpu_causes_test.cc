@@ -76,13 +76,13 @@ TEST_F(GpuCauses, RanksOwnErrorNamesItButGivesItNoPeersMemory) {
 
 TEST_F(GpuCauses, UnlistedXidNeedsTheTestsOwnError) {
   Start(1);
-  Fail("a", 0, "assert 0 != 0", 137);
-  Fail("b", 0, kIllegal, 137);
+  Fail("a", 0, "assert 0 != 0", 145);
+  Fail("b", 0, kIllegal, 145);
   const std::vector<Judgement> judged = Judged();
   ASSERT_EQ(judged.size(), 2U);
   EXPECT_EQ(judged[0].finding.severity(), pb::Severity::warning);
   EXPECT_EQ(judged[1].finding.severity(), pb::Severity::error);
-  EXPECT_THAT(judged[1].finding.summary(), testing::HasSubstr("hit Xid 137"));
+  EXPECT_THAT(judged[1].finding.summary(), testing::HasSubstr("hit Xid 145"));
 }
 
 TEST_F(GpuCauses, LateXidExplainsAPlainFailureOnlyIfItConcernsTheWholeGpu) {

@@ -37,7 +37,7 @@ std::string Described(int line, bool must_print = false) {
 
 TEST(FindHandler, TellsWhereTheClausesLead) {
   EXPECT_EQ(Described(4), "first_line: 7 last_line: 9 in_loop: true");
-  EXPECT_EQ(Described(15), "first_line: 16 last_line: 19");
+  EXPECT_EQ(Described(15), "first_line: 16 last_line: 19 ends_work: true");
   EXPECT_EQ(Described(21), "first_line: 22 last_line: 23 ends_process: true");
 }
 
