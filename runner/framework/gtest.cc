@@ -1,5 +1,4 @@
 // GoogleTest, stock or with rankwatch's listener.
-#include <fmt/format.h>
 
 #include "runner/framework/framework.h"
 
@@ -29,7 +28,8 @@ void SingleOutGtest(const pb::Entry& /*entry*/, const pb::SessionStarted& /*sess
                     const std::vector<std::string>& tests, std::vector<std::string>& command) {
   std::erase_if(command,
                 [](const std::string& word) { return word.starts_with("--gtest_filter="); });
-  command.push_back(fmt::format("--gtest_filter={}", fmt::join(tests, ":")));
+  command.emplace_back("--gtest_filter=");
+  for (const std::string& test : tests) command.back() += (&test == tests.data() ? "" : ":") + test;
 }
 
 }  // namespace

@@ -1,7 +1,5 @@
 #include "runner/framework/pytest.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdint>
 
@@ -37,14 +35,13 @@ void SingleOutPytest(const pb::Entry& entry, const pb::SessionStarted& session,
   if (!FrameworkWord(entry)) return;
   // Ids of installed packages are no paths.
   if (std::ranges::count(command, "--pyargs") > 0) {
-    std::vector<std::string> names;
+    std::string names;
     for (const std::string& test : tests) {
       const std::string address = test.substr(0, test.find('['));
       if (const size_t scope = address.rfind("::"); scope != std::string::npos)
-        names.push_back(address.substr(scope + 2));
+        names += (names.empty() ? "" : " or ") + address.substr(scope + 2);
     }
-    if (!names.empty())
-      command.insert(command.end(), {"-k", fmt::to_string(fmt::join(names, " or "))});
+    if (!names.empty()) command.insert(command.end(), {"-k", names});
     return;
   }
   for (const std::string& argument : session.arguments()) {

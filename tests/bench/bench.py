@@ -29,6 +29,7 @@ BENCHMARKS = {
         watching_rows.recorder,
         watching_rows.at_rest,
         watching_rows.progress,
+        watching_rows.leftovers,
         watching_rows.many_agents,
         report_rows.large_hang,
         report_rows.many_tests,

@@ -232,3 +232,37 @@ def many_agents(bench: Bench) -> Iterator[Row]:
         f"64 ranks that only join and leave MPI {duration(times['bare'])}",
         f"{duration(times['ours'])}, {ratio:.1f} × that",
     )
+
+
+def leftovers(bench: Bench) -> Iterator[Row]:
+    bench.write(
+        "starting.py",
+        """
+import os, pytest, subprocess
+@pytest.mark.parametrize("number", range(200))
+def test_it(number):
+    subprocess.run(["true"])
+    segment = f"/dev/shm/rankwatch-bench-{os.getpid()}"
+    open(segment, "x").close()
+    os.remove(segment)
+""",
+    )
+    files = [Path(f"/dev/shm/rankwatch-bench-{os.getpid()}-{number}") for number in range(10_000)]
+    command = [*PYTEST, "starting.py"]
+    try:
+        for file in files:
+            file.touch(exist_ok=False)
+        times = bench.interleave(
+            8, {"bare": bench.timer(command), "ours": bench.timer(bench.watch("--", *command))}
+        )
+    finally:
+        for file in files:
+            file.unlink(missing_ok=True)
+    more = Estimate.of([(a - b) / 200 * 1e3 for a, b in zip(times["ours"], times["bare"])])
+    yield Row(
+        "200 tests that start a process and make a file, with 10,000 files in `/dev/shm`",
+        f"bare {duration(times['bare'])}",
+        more.text("ms more a test", 1),
+        "≤ 5 ms",
+        more.against(5),
+    )

@@ -25,7 +25,7 @@ OPTIONS = """
     --tensor-parallel-size=2 --worker-cls=worker.Worker --load-format=dummy --skip-tokenizer-init
     --dtype=float32 --enforce-eager --no-async-scheduling --kv-cache-memory-bytes=268435456
     --compilation-config={"custom_ops":["none"]} --host=127.0.0.1
-""".split()
+"""
 VARIABLES = {
     "VLLM_TARGET_DEVICE": "cpu",
     "VLLM_CPU_OMP_THREADS_BIND": "nobind",
@@ -57,7 +57,7 @@ def server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[int]:
     (model / "config.json").write_text(json.dumps(MODEL))
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
-    command = [sys.executable, "serve.py", "serve", model, f"--port={port}", *OPTIONS]
+    command = [sys.executable, "serve.py", "serve", model, f"--port={port}", *OPTIONS.split()]
     variables = os.environ | VARIABLES | {"VLLM_CACHE_ROOT": str(model / "cache")}
     with subprocess.Popen(command, cwd=Path(__file__).parent, env=variables) as process:
         while not is_healthy(port):

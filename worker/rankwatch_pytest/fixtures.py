@@ -18,7 +18,7 @@ from .reports import HookWrapper
 from .texts import identifier
 from .unfinished import Unfinished
 
-SCOPES = {"class": pytest.Class, "module": pytest.Module, "package": pytest.Package}
+SCOPES: dict[str, Any] = {"class": pytest.Class, "module": pytest.Module, "package": pytest.Package}
 # A fixture with any other value may start a process or make a file when a test uses it.
 PLAIN_VALUES = (
     type(None),

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "runner/framework/framework.h"
-#include "runner/stack/frames.h"
+#include "runner/verdict/gpu/gpu_evidence.h"
 
 namespace rankwatch {
 namespace {
@@ -52,10 +52,7 @@ void EachTestOnce::Note(const GangRecord& gang, const GangResults& results,
                    (change.settled || gang.start.attempt() > 0);
   if (gang.start.attempt() > 0) return;
   for (const Judgement& one : results.judgements) {
-    const pb::Finding& finding = one.finding;
-    if (finding.cause() == pb::Cause::gpu_fault ||
-        (finding.cause() == pb::Cause::hang && CudaEntry(finding.native_stack())))
-      of_gpu_.insert(one.test);
+    if (NeedsCudaDump(one.finding)) of_gpu_.insert(one.test);
   }
   const bool has_tests = FrameworkOf(entry_).has_tests;
   max_failures_ = std::max(max_failures_, gang.max_failures);

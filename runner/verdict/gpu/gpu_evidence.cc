@@ -134,4 +134,9 @@ std::vector<std::string> GpuNotes(const GangRecord& gang) {
   return notes;
 }
 
+bool NeedsCudaDump(const pb::Finding& finding) {
+  return finding.cause() == pb::Cause::gpu_fault ||
+         (finding.cause() == pb::Cause::hang && CudaEntry(finding.native_stack()));
+}
+
 }  // namespace rankwatch

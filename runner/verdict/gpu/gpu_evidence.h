@@ -22,4 +22,7 @@ void AddGpuMemory(const GangRecord& gang, const Incident& root, pb::Finding& fin
 // Sentences on the GPUs that were given out again with their memory still in use.
 std::vector<std::string> GpuNotes(const GangRecord& gang);
 
+// Whether it is a fault on a GPU or a wait for one, of which a dump would tell more.
+bool NeedsCudaDump(const pb::Finding& finding);
+
 }  // namespace rankwatch

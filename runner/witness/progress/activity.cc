@@ -52,9 +52,12 @@ Activity::Reading Activity::Read(const std::vector<ProcessRef>& processes, Outpu
            .written = KeyedNumber(io, "wchar:").value_or(before.written),
            .stored = KeyedNumber(io, "write_bytes:").value_or(before.stored),
            .peak_resident = before.peak_resident};
+    if (now.stat.state == 'R')
+      now.sleeps = KeyedNumber(ReadFile(ProcPath(process->pid, "status")).value_or(""),
+                               "voluntary_ctxt_switches:");
     // On a crowded machine a process that computes gets a small share, but never sleeps.
     if (now.cpu_s - before.cpu_s >= kLeastBusyShare * elapsed_s ||
-        (now.stat.state == 'R' && before.stat.state == 'R')) {
+        (now.sleeps && now.sleeps == before.sleeps)) {
       reading.busy.push_back(process);
     } else if (now.cpu_s - before.cpu_s >= kLeastBusyShare / 2 * elapsed_s) {
       lightly_busy.push_back(process);

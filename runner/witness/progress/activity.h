@@ -1,6 +1,7 @@
 #pragma once
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "runner/witness/model/process_tree.h"
@@ -28,6 +29,7 @@ class Activity {
     std::uint64_t written = 0;
     std::uint64_t stored = 0;  // Of those, for a disk.
     std::uint64_t peak_resident = 0;
+    std::optional<std::uint64_t> sleeps;  // Of its main thread, if that was awake.
   };
 
   std::map<ProcessRef, Counts> counts_;

@@ -44,7 +44,8 @@ def test_works_by_starting_processes() -> None:
 
 def test_works_by_receiving() -> None:
     with socket.create_server(("127.0.0.1", 0)) as server:
-        with socket.create_connection(server.getsockname()) as sender, server.accept()[0] as taker:
+        sender = socket.create_connection(server.getsockname())
+        with sender, server.accept()[0] as taker:
             for _ in steps():
                 sender.sendall(bytes(30000))
                 taker.recv(30000, socket.MSG_WAITALL)

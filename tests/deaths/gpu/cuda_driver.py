@@ -12,7 +12,8 @@ from pathlib import Path
 GIB = 1 << 30
 ILLEGAL_ADDRESS = "CUDA error: an illegal memory access was encountered"
 
-_SYMTAB, _STRTAB, _USER = 2, 3, 0x80000000
+_SYMTAB, _STRTAB, _RELA, _USER = 2, 3, 4, 0x80000000
+_ABSOLUTE_64 = 2
 _CODE, _DEVICES, _CONTEXTS, _UNITS, _GRIDS, _BLOCKS, _WARPS, _THREADS, _MODULES = (
     _USER + number for number in (7, 9, 10, 11, 12, 13, 14, 15, 16)
 )
@@ -101,6 +102,12 @@ def _relocated(name):
             symbol = image[headers[table[6]][4] + text :].partition(b"\0")[0].decode()
             addresses[symbol] = 0x7F0000000000 + (section << 16) + value
             struct.pack_into("<Q", image, at + 8, addresses[symbol])
+            struct.pack_into("<Q", image, start + 64 * section + 16, addresses[symbol] - value)
+    for header in [header for header in headers if header[1] == _RELA]:
+        for place, info, addend in struct.iter_unpack("<QQq", image[header[4] :][: header[5]]):
+            if info & 255 == _ABSOLUTE_64:
+                (value,) = struct.unpack_from("<Q", image, table[4] + 24 * (info >> 32) + 8)
+                struct.pack_into("<Q", image, headers[header[7]][4] + place, value + addend)
     return bytes(image), addresses
 
 
@@ -110,11 +117,11 @@ def dump_of_cubin(name, lines, exception=0):
     rows = Path(os.environ["CUBINS"], f"{name}.lines").read_text().splitlines()[::-1]
     places = {row[2]: (addresses[row[0]], int(row[1], 16)) for row in map(str.split, rows)}
     warps = [sum(places[line]) for line in lines]
-    device = (1, 1, 1, 0, 0, 0, 1, 64, 32, 255, 7, 9, 0, 16, 1)
+    device = (1, 1, 1, 0, 0, 0, 1, 64, 32, 255, 8, 9, 0, 16, 1, 63, 8)
     grid = (7, 1, 1, places[lines[0]][0], 1, 0, 0, 0, 0, 2, 32, 1, 1, 1, 32 * len(lines), 1, 1)
     states = [(at, row, 1, 1, 0, exception > 0) for row, at in enumerate(warps)]
     sections = [
-        _table(_DEVICES, "<3Q12I", 88, [device], 0, 0),
+        _table(_DEVICES, "<3Q14I", 88, [device], 0, 0),
         _table(_CONTEXTS, "<Q", 40, [(1,)], 1, 0),
         _table(_MODULES, "<Q", 8, [(1,)], 2, 0),
         (_CODE, image, 3, 0, 0),
@@ -129,7 +136,7 @@ def dump_of_cubin(name, lines, exception=0):
         # cuda-gdb wants the registers and predicates of each thread, and of its warp.
         threads = len(sections)
         for kind, link, info in ((5, threads, 0), (17, threads, 0), (19, 8, row), (20, 8, row)):
-            sections.append((_USER + kind, bytes(1024 if kind in (5, 19) else 28), link, info, 4))
+            sections.append((_USER + kind, bytes(1024 if kind in (5, 19) else 32), link, info, 4))
     return _elf(4, sections)
 
 

@@ -1,8 +1,6 @@
 """The commands that the README, the guide to adoption and --help show, taken from their text."""
 
-import os
 import re
-import signal
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -45,6 +43,7 @@ RESULTS = [
     (r"rankwatch run .*(tests/comm|all_reduce_test)", 0, "1 passed"),
     (r"rankwatch (run|stress)|^ci/test.sh", 1, r"cause +segfault"),
     (r"rankwatch show", 0, "test_beam_search.*segmentation fault"),
+    (r"rankwatch polluter", 1, "fails.alone"),
     (r"rankwatch report", 0, "report.html"),
     (r"rankwatch compare .*> comment.md", 1, r"\A\Z"),
     (r"rankwatch compare", 1, "NEW +tests/test_beam.py::test_beam_search"),

@@ -18,7 +18,8 @@ namespace {
 template <typename T>
 std::vector<T> EntriesOf(const ElfImage::Section& table) {
   std::vector<T> entries(table.bytes.size() / sizeof(T));
-  if (!entries.empty()) std::memcpy(entries.data(), table.bytes.data(), entries.size() * sizeof(T));
+  if (!entries.empty())
+    table.bytes.copy(reinterpret_cast<char*>(entries.data()), entries.size() * sizeof(T));
   return entries;
 }
 

@@ -124,7 +124,8 @@ class DumpReader {
     std::uint64_t size = 0;
     for (const ElfImage::Section& section : dump.Sections()) {
       // Sections of a damaged dump may overlap.
-      if ((size += section.bytes.size()) > kMostBytes) return;
+      size += section.bytes.size();
+      if (size > kMostBytes) return;
       tables_.push_back(&section);
       for (const DumpedGrid& grid : RowsOf<DumpedGrid>(section))
         entries_[{section.header.sh_info, grid.id}] = grid.entry_address;

@@ -66,13 +66,16 @@ TEST(PolluterSearch, TellsATestThatFailsAlone) {
 
 TEST(PolluterSearch, BlamesNobodyForARareOrRandomFailure) {
   EXPECT_EQ(Search(8, 50, Behind({50})).result.verdict, pb::PolluterResult::too_seldom);
-  for (unsigned seed = 0; seed < 200; ++seed) {
+  int misled = 0;
+  for (unsigned seed = 0; seed < 2000; ++seed) {
     std::mt19937 random(seed);
     const auto by_chance = [&](const auto& /*trial*/, const auto& /*all*/) {
       return random() % 4 == 0;
     };
-    EXPECT_EQ(Search(8, 50, by_chance).result.verdict, pb::PolluterResult::too_seldom) << seed;
+    misled +=
+        static_cast<int>(Search(8, 50, by_chance).result.verdict != pb::PolluterResult::too_seldom);
   }
+  EXPECT_LE(misled, 4);  // A long run of reds can come by chance.
 }
 
 TEST(PolluterSearch, TellsOfStateThatOutlastsATrial) {

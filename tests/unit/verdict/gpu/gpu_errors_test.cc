@@ -62,6 +62,7 @@ TEST(GpuErrors, TakeAScriptsUncaughtExceptionWhateverFollowsIt) {
 }
 
 TEST(GpuErrors, KnowTheEnginesLackOfMemoryInAnyCause) {
+  // NOLINTNEXTLINE(bugprone-suspicious-missing-comma): one long message.
   for (const std::string text : {"Free memory on device cuda:0 (1/80 GiB) on startup is less than "
                                  "desired GPU memory utilization",
                                  "No available memory for the cache blocks.",
