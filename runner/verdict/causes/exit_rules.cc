@@ -27,6 +27,16 @@ bool IsOnlyInInterpreter(const Stack& stack) {
          });
 }
 
+// A call's last act may be a jump to the error handler, which leaves only Open MPI's words.
+std::string FailedMpiCall(const pb::Ending& ending) {
+  static const LazyRE2 kNamed = {R"(An error occurred in (MPI_\w+))"};
+  std::string call = CommunicationCall(Exiting(ending).native_stack());
+  if (call.starts_with("MPI") || RE2::PartialMatch(ending.last_output(), *kNamed, &call))
+    return call;
+  return ending.last_output().find("MPI_INIT failed") != std::string::npos ? "MPI_Init"
+                                                                           : "one of its calls";
+}
+
 }  // namespace
 
 std::optional<Diagnosis> LoaderErrorRule(const pb::Ending& ending) {
@@ -52,7 +62,7 @@ std::optional<Diagnosis> MpiAbortRule(const pb::Ending& ending) {
   const bool on_error = HasFunction(stack, "ompi_mpi_errors_are_fatal.*|ompi_errhandler_invoke");
   return Diagnosis{
       pb::Cause::mpi_abort,
-      on_error ? fmt::format("was aborted by MPI over an error in {}", CommunicationCall(stack))
+      on_error ? fmt::format("was aborted by MPI over an error in {}", FailedMpiCall(ending))
                : "called MPI_Abort",
       {fmt::format("it exited with status {}", ending.exit_code())}};
 }

@@ -120,3 +120,12 @@ def test_a_launcher_ends_the_peers_of_a_rank_that_failed(rankwatch: Driver, verb
     assert (run.finding["cause"], run.finding["rank"]) == ("rank_failed", 1)
     assert "loss differs" in run.finding["evidence"][0]
     assert [one["rank"] for one in run.finding["consequences"] if one["is_rank"]] == [0]
+
+
+def test_a_failed_start_of_mpi_names_its_call(rankwatch: Driver) -> None:
+    rankwatch.write({"starts_mpi.py": "from mpi4py import MPI\n"})
+    rankwatch.environment["OMPI_MCA_pml"] = "absent"
+    finding = rankwatch.run("--", *PYTEST, "starts_mpi.py").finding
+    # Open MPI's daemon may lose its words.
+    call = "MPI_Init" if "MPI_INIT" in finding["last_output"].upper() else "one of its calls"
+    assert finding["cause"] == "mpi_abort" and f"an error in {call}" in finding["summary"]
