@@ -10,7 +10,10 @@ namespace {
 
 void NoteQuietExit(const TrackedProcess& process, Nanos now) {
   constexpr size_t kMostKept = 3;
-  if (!process.parent || (process.has_executed && !process.IsPython())) return;
+  constexpr Nanos kQuickestPython = 5 * kMillisecond;
+  if (!process.parent ||
+      (process.has_executed && (now - process.started < kQuickestPython || !process.IsPython())))
+    return;
   auto& exits = process.parent->quiet_exits;
   if (exits.size() == kMostKept) exits.pop_front();
   exits.emplace_back(process.pid, now);

@@ -125,6 +125,8 @@ ProcessRef ProcessTree::Speaker() const {
 }
 
 void ProcessTree::Sample() {
+  constexpr size_t kLargeTree = 32;
+  if (living_.size() > kLargeTree && ++samples_ % 2 == 0) return;
   for (const auto& [pid, process] : living_) {
     const double cpu_s = CpuSeconds(pid).value_or(process->cpu_s);
     // One that has not run has not changed.

@@ -139,7 +139,7 @@ class ProcessTree {
   // The process that runs the innermost test, or else the worker's first.
   ProcessRef Speaker() const;
 
-  // Reads the processor time and the memory of each.
+  // Reads the processor time and the memory of each. In a large tree only every other call does.
   void Sample();
 
   // Keeps `orphaned` true for the processes that ask for a signal when their parent thread ends.
@@ -157,6 +157,7 @@ class ProcessTree {
   std::map<pid_t, ProcessRef> living_;
   ProcessRef first_;
   std::uint64_t births_ = 0;
+  std::uint64_t samples_ = 0;
   std::vector<std::shared_ptr<Session>> sessions_;
   std::map<pid_t, SentSignal> group_kills_;  // The recent ones, by group.
   std::map<pid_t, ProcessRef> tied_to_parent_;

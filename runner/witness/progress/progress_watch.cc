@@ -42,11 +42,14 @@ void ProgressWatch::NoteExec(TrackedProcess& process) {
       R"((?s)(\S*/)?((ba|da)?sh -c \s*(\S*/)?)?(curl|wget|nc|ncat|ping|ss|netstat|lsof|ps|pgrep|pidof|)"
       R"(grep|date|test|ls|cat|tail|stat|nvidia-smi|squeue|sacct)( .*)?)"};
   static const LazyRE2 kShell = {"(ba|da|z)?sh"};
+  // One such process is progress enough until the next sample.
+  if (has_new_program_) return;
   const std::string command = fmt::to_string(fmt::join(ReadWords(process.pid, "cmdline"), " "));
   const bool is_nap =
       command.starts_with("sleep ") && process.parent &&
       RE2::FullMatch(std::string(BaseName(ReadLink(process.parent->pid, "exe"))), *kShell);
-  if ((is_nap || RE2::FullMatch(command, *kPoll)) && !std::exchange(process.polls, true)) ++polls_;
+  has_new_program_ = !is_nap && !RE2::FullMatch(command, *kPoll);
+  if (!has_new_program_ && !std::exchange(process.polls, true)) ++polls_;
 }
 
 double ProgressWatch::SpanToJudgeS() const {
@@ -92,6 +95,7 @@ bool ProgressWatch::HasPlainProgress(const Activity::Reading& reading) {
   const std::uint64_t births = parts_.tree.Births() - polls_;
   const bool has_births = births > other_births_;
   other_births_ = std::max(other_births_, births);
+  has_new_program_ = false;
   return lines_.HasNews(parts_.tail.TakeRecent()) || has_stepped || has_births ||
          reading.moved_data || reading.children_worked;
 }

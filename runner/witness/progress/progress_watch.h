@@ -63,7 +63,8 @@ class ProgressWatch {
   std::uint64_t source_steps_ = 0;
   std::uint64_t polls_ = 0;  // The processes that were started only to poll.
   std::uint64_t other_births_ = 0;
-  bool has_death_ = false;  // Since a session last moved on.
+  bool has_new_program_ = false;  // Since the last sample, and not one that polls.
+  bool has_death_ = false;        // Since a session last moved on.
   // On the clock of the time limits.
   Nanos last_progress_ = 0;
   Nanos last_plain_progress_ = 0;
