@@ -109,6 +109,11 @@ std::optional<T> ReadValue(pid_t pid, std::uint64_t address) {
   return value;
 }
 
+template <typename T>
+bool WriteValue(pid_t pid, std::uint64_t address, const T& value) {
+  return WriteMemory(pid, address, {reinterpret_cast<const char*>(&value), sizeof(T)});
+}
+
 // The strings of a `char**` variable such as `environ`, each cut at `longest` bytes. /proc shows
 // only the environment that a process started with.
 std::vector<std::string> ReadStrings(pid_t pid, std::uint64_t variable, size_t longest);

@@ -53,6 +53,12 @@ std::string GroupPhrase(const std::vector<ThreadView>& members, bool are_ranks) 
 
 }  // namespace
 
+std::string ThreadView::WaitsOn() const {
+  pb::Thread waiting = *thread;
+  *waiting.mutable_native_stack() = summary->stacks.native_stack();
+  return WaitPhrase(owner->process, waiting);
+}
+
 ThreadView ProcessView::At(int index) const {
   return {this, &process.threads(index), summaries[index]};
 }
@@ -204,9 +210,7 @@ std::vector<pb::StackGroup> HangSnapshot::Merge(const std::optional<ThreadView>&
     group.set_summary(GroupPhrase(members, order == kRanks));
     *group.mutable_native_stack() = first.summary->stacks.native_stack();
     *group.mutable_python_stack() = first.summary->stacks.python_stack();
-    pb::Thread waiting = *first.thread;
-    *waiting.mutable_native_stack() = group.native_stack();
-    group.set_waits_on(WaitPhrase(first.owner->process, waiting));
+    group.set_waits_on(first.WaitsOn());
     for (const ThreadView& seen : members) {
       pb::StackGroup::Member& member = *group.add_members();
       member.set_rank(seen.owner->rank);

@@ -29,6 +29,9 @@ struct ThreadView {
   const ProcessView* owner = nullptr;
   const pb::Thread* thread = nullptr;
   const StackSummary* summary = nullptr;
+
+  // "a full pipe that pid 12 does not read", or empty.
+  std::string WaitsOn() const;
 };
 
 class HangSnapshot {

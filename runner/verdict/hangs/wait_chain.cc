@@ -19,12 +19,11 @@ pb::WaitLink LinkOf(const GangRecord& gang, const ThreadView& seen, bool certain
     who = RanksPhrase({seen.owner->rank});
   if (seen.thread != HangSnapshot::MainThread(*seen.owner).thread)
     who = fmt::format("thread {} ({}) of {}", seen.thread->tid(), seen.thread->name(), who);
-  pb::Thread waiting = *seen.thread;
-  *waiting.mutable_native_stack() = seen.summary->stacks.native_stack();
+
   pb::WaitLink link;
   link.set_who(who);
   link.set_place(seen.summary->place);
-  link.set_waits_on(WaitPhrase(process, waiting));
+  link.set_waits_on(seen.WaitsOn());
   link.set_certain(certain);
   link.set_rank(seen.owner->rank);
   link.set_unranked(!gang.HasRank(process));

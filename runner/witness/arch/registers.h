@@ -54,6 +54,13 @@ std::int64_t CommonFormOf(std::int64_t syscall);
 // One thread's general registers, or those of them that are known.
 class Registers {
  public:
+  using Slots = std::array<std::uint64_t, ELF_NGREG>;  // As NT_PRSTATUS has them.
+
+  static Registers OfSlots(const Slots& slots) {
+    Registers registers;
+    registers.slots_ = slots;
+    return registers;
+  }
   // Of a thread in a ptrace stop; empty otherwise.
   static std::optional<Registers> OfThread(pid_t tid);
   // `thread_pointer` is from the thread's NT_ARM_TLS note, if it has one.
@@ -62,6 +69,7 @@ class Registers {
   static Registers Only(std::uint64_t program_counter, std::uint64_t stack_pointer);
 
   void StoreInto(pid_t tid) const;
+  const Slots& AsSlots() const { return slots_; }
 
   // By DWARF number.
   std::optional<std::uint64_t> Get(int number) const;
@@ -93,8 +101,8 @@ class Registers {
   static size_t SlotOf(int number);
   static std::string NameOf(int number);
 
-  std::array<std::uint64_t, ELF_NGREG> slots_{};  // As NT_PRSTATUS has them.
-  std::uint64_t known_ = ~std::uint64_t{0};       // A bit for each DWARF number.
+  Slots slots_{};
+  std::uint64_t known_ = ~std::uint64_t{0};  // A bit for each DWARF number.
   // These two are not among aarch64's slots.
   [[maybe_unused]] std::uint64_t thread_pointer_ = 0;
   [[maybe_unused]] int syscall_ = -1;

@@ -12,6 +12,7 @@
 #include "runner/witness/deaths/signal_record.h"
 #include "runner/witness/model/pid_namespace.h"
 #include "runner/witness/snapshot/socket_table.h"
+#include "runner/witness/trace/debuggee_restart.h"
 
 namespace rankwatch {
 namespace {
@@ -61,6 +62,11 @@ std::optional<ResourceRequest> RequestIn(const SignalFilter::Call& call) {
 bool SeccompHandler::Collect() {
   std::optional<SignalFilter::Call> call = filter_.Take();
   if (!call) return false;
+  // A debugger leaves its debuggee's children with no tracer, and so with nobody to mend a call.
+  if (call->kind != SignalFilter::Call::Kind::kAttach &&
+      call->kind != SignalFilter::Call::Kind::kDeliver && !tracer_.ProcessOf(call->tid) &&
+      !debugged_.contains(ProcessIdOf(call->tid)))
+    tracer_.SeizeUnclaimed(call->tid);
   if (call->kind == SignalFilter::Call::Kind::kCreate ||
       call->kind == SignalFilter::Call::Kind::kBind) {
     const std::optional<ResourceRequest> request = RequestIn(*call);
@@ -84,6 +90,7 @@ void SeccompHandler::Dispatch() {
       held_.push_back(std::move(held));
     } else if (filter_.Allow(held.call)) {
       senders_.erase(held.call.tid);
+      debuggers_.erase(held.call.tid);
     }
   }
 }
@@ -99,14 +106,25 @@ bool SeccompHandler::Prepare(HeldCall& held) {
     if (const ProcessRef process = tracer_.ProcessOf(call.tid))
       tree_.NoteParentDeathSignal(process, call.signal);
   }
+  if (call.kind == Kind::kDeliver) PrepareDelivery(call);
   if (call.kind != Kind::kAttach) return true;
   if (held.released) return !tracer_.IsReleasing(held.released);
   held.released = tracer_.ProcessOf(call.target);
+  if (!held.released) debugged_.insert(ProcessIdOf(call.target));
   // The target may be so young that its first stop is still waiting.
   if (!held.released) return !tracer_.HasWork();
   const bool asks_parent = call.target == call.tid && held.released->parent;
   tracer_.Release(held.released, asks_parent ? held.released->parent->pid : call.tid);
   return false;
+}
+
+void SeccompHandler::PrepareDelivery(const SignalFilter::Call& call) {
+  const ProcessRef debugger = tracer_.ProcessOf(call.tid);
+  if (!debugger || debuggers_.contains(call.tid) || call.signal < 1 || call.signal > SIGRTMAX ||
+      !MayHaveLostCall(call.target, call.signal))
+    return;
+  if (!tracer_.Hold(*debugger, call.tid).empty() && RestartCallOfDebuggee(call.tid, call.target))
+    debuggers_.insert(call.tid);
 }
 
 void SeccompHandler::NoteSignal(const SignalFilter::Call& call) {

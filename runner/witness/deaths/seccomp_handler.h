@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "runner/witness/model/evidence_source.h"
 #include "runner/witness/snapshot/process_snapshotter.h"
@@ -39,6 +40,7 @@ class SeccompHandler {
 
   // Returns whether the call may go ahead now.
   bool Prepare(HeldCall& held);
+  void PrepareDelivery(const SignalFilter::Call& call);
   void NoteSignal(const SignalFilter::Call& call);
   std::vector<ProcessRef> TargetsOf(const SignalFilter::Call& call) const;
 
@@ -51,6 +53,8 @@ class SeccompHandler {
   std::vector<HeldCall> held_;
   // Taking a sender's stacks interrupts its call. They wait here, by thread, until it comes again.
   std::map<pid_t, pb::Sender> senders_;
+  std::set<pid_t> debuggers_;  // Likewise interrupted, and their debuggee's call is mended.
+  std::set<pid_t> debugged_;   // Processes that a debugger has asked for while they had no tracer.
 };
 
 }  // namespace rankwatch

@@ -10,9 +10,9 @@
 #include <array>
 #include <set>
 
-#include "runner/os/descriptors.h"
 #include "runner/os/fd.h"
 #include "runner/os/proc.h"
+#include "runner/os/process/descriptors.h"
 #include "runner/witness/snapshot/socket_table.h"
 
 namespace rankwatch {

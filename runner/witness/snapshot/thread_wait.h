@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "proto/process.pb.h"
-#include "runner/os/descriptors.h"
 #include "runner/os/proc.h"
+#include "runner/os/process/descriptors.h"
 #include "runner/witness/model/process_tree.h"
 
 namespace rankwatch {

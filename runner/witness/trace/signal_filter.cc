@@ -50,6 +50,9 @@ constexpr auto kCreatingCalls = std::to_array<CreatingCall>({
 });
 constexpr std::uint64_t kMustCreate = O_CREAT | O_EXCL;
 
+constexpr std::array kAttaching = {PTRACE_TRACEME, PTRACE_ATTACH, PTRACE_SEIZE};
+constexpr std::array kResuming = {PTRACE_CONT, PTRACE_SYSCALL, PTRACE_SINGLESTEP, PTRACE_DETACH};
+
 void NotifyWhen(scmp_filter_ctx filter, int syscall, unsigned argument, std::uint64_t value) {
   const scmp_arg_cmp equal{argument, SCMP_CMP_MASKED_EQ, 0xffffffff, value};
   seccomp_rule_add_array(filter, SCMP_ACT_NOTIFY, syscall, 1, &equal);
@@ -64,8 +67,11 @@ void AddRules(scmp_filter_ctx filter) {
       if (wanted) NotifyWhen(filter, call.number, call.signal_argument, signal);
     }
   }
-  for (const int request : {PTRACE_TRACEME, PTRACE_ATTACH, PTRACE_SEIZE}) {
-    NotifyWhen(filter, SYS_ptrace, 0, request);
+  for (const int request : kAttaching) NotifyWhen(filter, SYS_ptrace, 0, request);
+  for (const std::uint64_t request : kResuming) {
+    const std::array<scmp_arg_cmp, 2> delivers = {
+        {{0, SCMP_CMP_MASKED_EQ, 0xffffffff, request}, {3, SCMP_CMP_NE, 0, 0}}};
+    seccomp_rule_add_array(filter, SCMP_ACT_NOTIFY, SYS_ptrace, delivers.size(), delivers.data());
   }
   NotifyWhen(filter, SYS_prctl, 0, PR_SET_PDEATHSIG);
   seccomp_rule_add_array(filter, SCMP_ACT_NOTIFY, SYS_bind, 0, nullptr);
@@ -127,6 +133,11 @@ std::optional<SignalFilter::Call> SignalFilter::Take() {
     call.kind = Call::Kind::kBind;
     call.address = notice.data.args[1];
     call.descriptor = argument(0);
+  } else if (notice.data.nr == SYS_ptrace && std::ranges::count(kResuming, argument(0)) > 0) {
+    call.kind = Call::Kind::kDeliver;
+    call.has_callers_number = true;
+    call.target = argument(1);
+    call.signal = argument(3);
   } else if (notice.data.nr == SYS_ptrace) {
     call.kind = Call::Kind::kAttach;
     call.has_callers_number = argument(0) != PTRACE_TRACEME;

@@ -15,13 +15,14 @@ namespace rankwatch {
 // SIGKILL carries no sender, /proc does not show PR_SET_PDEATHSIG, and a thread can have only one
 // tracer. So a seccomp filter notifies the witness of calls that send a terminating signal, set a
 // parent-death signal or attach a tracer. Nor does the kernel tell who made a file or wanted a
-// port, so the filter also holds bind, link, and an open that must create. Each is then allowed
+// port, so the filter also holds bind, link, and an open that must create. A debugger's delivery of
+// a signal is held since that signal may have interrupted one of these. Each is then allowed
 // unchanged. Once the listener is closed they fail with ENOSYS: the witness must outlive every
 // process that has the filter.
 class SignalFilter {
  public:
   struct Call {
-    enum class Kind { kSignal, kParentDeathSignal, kAttach, kCreate, kBind };
+    enum class Kind { kSignal, kParentDeathSignal, kAttach, kDeliver, kCreate, kBind };
     Kind kind = Kind::kSignal;
     std::uint64_t id = 0;
     pid_t tid = 0;                    // The caller.

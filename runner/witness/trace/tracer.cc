@@ -37,10 +37,9 @@ bool Tracer::Seize(pid_t tid) {
 }
 
 void Tracer::Follow(const ProcessRef& process, pid_t tid) {
-  threads_[tid] =
-      Thread{.process = process,
-             .stopped = HasStopWaiting(tid),
-             .newborn = !process->traced && !process->first && !released_.contains(process)};
+  threads_[tid] = Thread{.process = process,
+                         .stopped = HasStopWaiting(tid),
+                         .newborn = !process->traced && !process->first};
   process->traced = true;
 }
 
@@ -185,8 +184,18 @@ bool Tracer::TakeBack(const ProcessRef& process) {
   return SeizeAgain(process) && released_.erase(process) > 0;
 }
 
+void Tracer::SeizeUnclaimed(pid_t tid) {
+  const std::optional<ProcStatus> status = ReadStatus(tid);
+  if (!status || status->tracer != 0) return;
+  ProcessRef process = tree_.Find(status->process);
+  const ProcessRef parent = tree_.Find(status->parent);
+  if (!process && parent) process = tree_.Add(status->process, parent);
+  if (process && !process->traced && !released_.contains(process)) SeizeAgain(process);
+}
+
 bool Tracer::SeizeAgain(const ProcessRef& process) {
   if (!Seize(process->pid)) return false;
+  process->traced = true;
   Follow(process, process->pid);
   process->handle.reset();
   for (const pid_t tid : NumberedEntries(ProcPath(process->pid, "task"))) {

@@ -86,6 +86,8 @@ class Tracer {
   void Reclaim();
   // Takes it back now. False when it cannot be seized.
   bool TakeBack(const ProcessRef& process);
+  // Follows the process of a thread that nobody traces, unless it has been released.
+  void SeizeUnclaimed(pid_t tid);
 
   struct SameCall {
     double seconds = 0;

@@ -1,9 +1,11 @@
 // Healthy programs whose system calls a tracer interrupts. Each exits with 1 if a call did not end
 // as it does with no tracer.
+#include <fcntl.h>
 #include <sys/epoll.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/time.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -99,6 +101,19 @@ void Handle(int signal, void (*handler)(int)) {
   sigaction(signal, &action, nullptr);
 }
 
+// Repeats `step` until a handler without SA_RESTART has run a hundred times.
+void RepeatUnderHandledSignals(const std::function<void()>& step) {
+  static volatile std::sig_atomic_t alarms = 0;
+  Handle(SIGALRM, [](int) { alarms = alarms + 1; });
+  step();  // A process that has no tracer gets one at this call.
+  const itimerval often = {{0, 3000}, {0, 3000}};
+  setitimer(ITIMER_REAL, &often, nullptr);
+  while (alarms < 100) step();
+  sigset_t blocked;
+  sigprocmask(SIG_BLOCK, nullptr, &blocked);
+  Expect(sigismember(&blocked, SIGALRM) == 0, "the signal mask is as it was");
+}
+
 void ExpectUndisturbed(const std::function<bool(const Scene&)>& call) {
   const auto end_children = StartChildrenThatExitOnCue();
   const Scene scene;
@@ -170,15 +185,20 @@ void EpollWhileDebuggerAttaches() {
 }
 
 void KillUnderHandledSignals() {
-  static volatile std::sig_atomic_t alarms = 0;
   std::signal(SIGUSR2, SIG_IGN);
-  Handle(SIGALRM, [](int) { alarms = alarms + 1; });
-  const itimerval often = {{0, 2000}, {0, 2000}};
-  setitimer(ITIMER_REAL, &often, nullptr);
-  while (alarms < 100) Expect(kill(getpid(), SIGUSR2) == 0, "kill succeeded");
-  sigset_t blocked;
-  sigprocmask(SIG_BLOCK, nullptr, &blocked);
-  Expect(sigismember(&blocked, SIGALRM) == 0, "the signal mask is as it was");
+  RepeatUnderHandledSignals([] { Expect(kill(getpid(), SIGUSR2) == 0, "kill succeeded"); });
+}
+
+void CreateAndBindUnderHandledSignals() {
+  RepeatUnderHandledSignals([] {
+    const sockaddr_un unnamed = {.sun_family = AF_UNIX, .sun_path = {}};
+    const int made = open("made", O_CREAT | O_EXCL | O_WRONLY, 0600);
+    Expect(made >= 0 && link("made", "linked") == 0, "the file was made, and only once");
+    const int bound = socket(AF_UNIX, SOCK_STREAM, 0);
+    Expect(bind(bound, reinterpret_cast<const sockaddr*>(&unnamed), sizeof(sa_family_t)) == 0,
+           "bind succeeded");
+    Expect(close(made) + close(bound) + unlink("made") + unlink("linked") == 0, "all is gone");
+  });
 }
 
 }  // extern "C"

@@ -5,7 +5,6 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-#include <array>
 #include <utility>
 
 #include "runner/os/host_name.h"
@@ -35,9 +34,9 @@ CudaDumpSource::CudaDumpSource(Context context)
     : context_(std::move(context)),
       folder_(std::filesystem::absolute(context_.spec.core_folder())),
       prefix_(context_.scratch.filename().string() + "."),
-      changes_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {
+      changes_(IN_CLOSE_WRITE) {
   std::filesystem::create_directories(folder_);
-  inotify_add_watch(changes_.Get(), folder_.c_str(), IN_CLOSE_WRITE);
+  changes_.Add(folder_);
   // The driver would expand a % in the run folder's name.
   const std::filesystem::path link = context_.scratch / "cores";
   std::filesystem::create_directory_symlink(folder_, link);
@@ -79,16 +78,10 @@ void CudaDumpSource::Finish() {
 }
 
 bool CudaDumpSource::Collect(bool /*periodic*/) {
-  alignas(inotify_event) std::array<char, 4096> buffer;
-  for (ssize_t got = 0; (got = read(changes_.Get(), buffer.data(), buffer.size())) > 0;) {
-    for (ssize_t at = 0; at < got;) {
-      const auto* change = reinterpret_cast<const inotify_event*>(&buffer.at(at));
-      at += sizeof(inotify_event) + change->len;
-      std::error_code error;
-      // The driver may first try whether it can write the file.
-      if (change->len > 0 && !std::filesystem::is_empty(folder_ / change->name, error) && !error)
-        closed_.emplace_back(change->name);
-    }
+  for (const std::filesystem::path& file : changes_.Take().files) {
+    std::error_code error;
+    // The driver may first try whether it can write the file.
+    if (!std::filesystem::is_empty(file, error) && !error) closed_.emplace_back(file.filename());
   }
   return !closed_.empty();
 }

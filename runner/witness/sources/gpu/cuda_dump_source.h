@@ -5,6 +5,7 @@
 #include <string>
 
 #include "runner/os/fd.h"
+#include "runner/os/folder_watch.h"
 #include "runner/witness/model/evidence_source.h"
 
 namespace rankwatch {
@@ -16,7 +17,7 @@ class CudaDumpSource : public EvidenceSource {
   // Throws when the folder of cores cannot be made.
   explicit CudaDumpSource(Context context);
 
-  int Descriptor() const override { return changes_.Get(); }
+  int Descriptor() const override { return changes_.Descriptor(); }
   bool Collect(bool periodic) override;
   void Record() override;
   void OnTestEdge(TestEdge edge, const Session& session) override;
@@ -31,7 +32,7 @@ class CudaDumpSource : public EvidenceSource {
   Context context_;
   std::filesystem::path folder_;
   std::string prefix_;  // Of this worker's files while the driver writes them. A pid follows.
-  Fd changes_;
+  FolderWatch changes_;
   std::set<pid_t> requested_;        // Those whose dump was asked for, and has not come.
   std::vector<std::string> closed_;  // Names, not recorded yet.
 };

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "runner/os/descriptors.h"
 #include "runner/os/proc.h"
+#include "runner/os/process/descriptors.h"
 
 namespace rankwatch {
 
@@ -48,19 +48,18 @@ void Claims::Record(const Claim& claim) {
 
 void Claims::Review() {
   const Nanos now = MonotonicNow();
-  for (auto claim = claims_.begin(); claim != claims_.end() && now - claim->time < kSecond;) {
+  const auto is_old = [&](const Claim& claim) { return now - claim.time >= kSecond; };
+  WithdrawIfGone(std::ranges::find_if(claims_, is_old), [](const Claim& claim) {
     // Once the session is over, only a process's own exit tells that it was on its way.
-    const bool counts =
-        claim->origin.session || (claim->leftover.kind() != pb::Leftover::thread &&
-                                  claim->process && !RunsTests(*claim->process) &&
-                                  !claim->process->killed && claim->process->received.empty());
-    counts&& IsGone(*claim) ? Withdraw(claim) : void(++claim);
-  }
+    return claim.origin.session || (claim.leftover.kind() != pb::Leftover::thread &&
+                                    claim.process && !RunsTests(*claim.process) &&
+                                    !claim.process->killed && claim.process->received.empty());
+  });
 }
 
 void Claims::ReviewUsersOf(const std::string& fixture) {
-  for (auto claim = claims_.begin(); claim != claims_.end();)
-    std::erase(claim->fixtures, fixture) > 0 && IsGone(*claim) ? Withdraw(claim) : void(++claim);
+  WithdrawIfGone(claims_.end(),
+                 [&](Claim& claim) { return std::erase(claim.fixtures, fixture) > 0; });
 }
 
 void Claims::Close(const Session& session) {
@@ -81,16 +80,20 @@ bool Claims::IsGone(const Claim& claim) const {
     return !RunsTests(*claim.process);
   if (claim.leftover.kind() == pb::Leftover::thread)
     return !ReadThreadStat(pid, claim.leftover.tid());
-  return claim.leftover.kind() == pb::Leftover::port &&
-         std::ranges::count(ReadDescriptors(pid), claim.inode, &Descriptor::inode) == 0;
+  return claim.leftover.kind() == pb::Leftover::port && !HoldsSocket(pid, claim.inode);
 }
 
-void Claims::Withdraw(std::list<Claim>::iterator& claim) {
-  pb::Event event;
-  event.mutable_left_behind()->set_number(claim->number);
-  event.mutable_left_behind()->set_withdrawn(true);
-  if (claim->is_told) agent_link_.Record(std::move(event));
-  claim = claims_.erase(claim);
+void Claims::WithdrawIfGone(std::list<Claim>::iterator end,
+                            const std::function<bool(Claim&)>& is_due) {
+  for (auto next = claims_.begin(); next != end;) {
+    const auto claim = next++;
+    if (!is_due(*claim) || !IsGone(*claim)) continue;
+    pb::Event event;
+    event.mutable_left_behind()->set_number(claim->number);
+    event.mutable_left_behind()->set_withdrawn(true);
+    if (claim->is_told) agent_link_.Record(std::move(event));
+    claims_.erase(claim);
+  }
 }
 
 }  // namespace rankwatch

@@ -1,4 +1,5 @@
 #pragma once
+#include <functional>
 #include <list>
 #include <string>
 #include <vector>
@@ -51,7 +52,7 @@ class Claims {
  private:
   bool IsGone(const Claim& claim) const;
   void Record(const Claim& claim);
-  void Withdraw(std::list<Claim>::iterator& claim);
+  void WithdrawIfGone(std::list<Claim>::iterator end, const std::function<bool(Claim&)>& is_due);
 
   const ProcessTree& tree_;
   AgentLink& agent_link_;

@@ -12,8 +12,8 @@
 #include <set>
 
 #include "proto/fixtures.h"
-#include "runner/os/descriptors.h"
 #include "runner/os/proc.h"
+#include "runner/os/process/descriptors.h"
 #include "runner/text/utf8.h"
 #include "runner/witness/snapshot/socket_table.h"
 #include "runner/witness/sources/leftovers/claims.h"
@@ -68,20 +68,16 @@ class LeftoverSource : public EvidenceSource {
     const Origin origin = exists ? Origin{} : OriginOf(*process);
     if (!origin.session) return;
     if (request.path.empty()) {
-      if (RunsTests(*process)) NoteBoundSocket(*process, request.socket, origin);
+      if (RunsTests(*process)) MadeBy(origin).sockets.insert(InodeOf(process->pid, request.socket));
     } else if (!RE2::PartialMatch(request.path, *kOfMpi) && files_.Add(request.path)) {
       for (auto& [key, made] : made_) made.files.erase(request.path);
-      made_[KeyOf(origin)].files[request.path] = process->pid;
-      made_[KeyOf(origin)].origin = origin;
+      MadeBy(origin).files[request.path] = process->pid;
     }
   }
 
   void OnUnfinished(const Session& session, const pb::Leftover& leftover) override {
     if (session.inner || !session.in_test) return;
-    const Origin origin{&session, session.test, leftover.fixture()};
-    Made& made = made_[KeyOf(origin)];
-    made.origin = origin;
-    made.running.push_back(leftover);
+    MadeBy({&session, session.test, leftover.fixture()}).running.push_back(leftover);
   }
 
   void OnFixtureEnd(const Session& session, const std::string& fixture) override {
@@ -141,10 +137,10 @@ class LeftoverSource : public EvidenceSource {
     return {origin.session, origin.fixture.empty() ? origin.test : origin.fixture};
   }
 
-  void NoteBoundSocket(const TrackedProcess& process, int socket, const Origin& origin) {
+  Made& MadeBy(const Origin& origin) {
     Made& made = made_[KeyOf(origin)];
     made.origin = origin;
-    made.sockets.insert(InodeOf(process.pid, socket));
+    return made;
   }
 
   Claims::Claim ClaimOf(pb::Leftover::Kind kind, const std::string& name, const Origin& origin,
@@ -190,12 +186,11 @@ class LeftoverSource : public EvidenceSource {
 
   void ClaimProcess(const ProcessRef& process, const Origin& origin,
                     const std::vector<std::string>& fixtures) {
-    if (ReadStat(process->pid).value_or(ProcStat{.state = 'Z'}).state == 'Z' ||
-        process->sent.contains(SIGKILL))
-      return;
+    const std::optional<ProcStat> stat = ReadStat(process->pid);
+    if (!stat || stat->state == 'Z' || process->sent.contains(SIGKILL)) return;
     const pb::Process sketch = context_.sketch(*process);
     Claims::Claim claim = ClaimOf(pb::Leftover::process, sketch.label(), origin, process, fixtures);
-    claim.leftover.set_bytes(ReadStat(process->pid).value_or(ProcStat{}).resident_bytes);
+    claim.leftover.set_bytes(stat->resident_bytes);
     claim.command = sketch.command();
     claims_.Add(std::move(claim));
     ClaimPorts(process, OwnSockets(*process), origin, fixtures);

@@ -8,25 +8,14 @@
 #include <ctime>
 #include <set>
 
-#include "runner/os/descriptors.h"
 #include "runner/os/proc.h"
+#include "runner/os/process/descriptors.h"
 #include "runner/text/phrases.h"
 #include "runner/text/utf8.h"
 #include "runner/witness/snapshot/process_snapshotter.h"
 #include "runner/witness/snapshot/socket_table.h"
 
 namespace rankwatch {
-
-namespace {
-
-bool HoldsSocket(pid_t pid, std::uint64_t inode) {
-  const std::string name = fmt::format("socket:[{}]", inode);
-  return std::ranges::any_of(NumberedEntries(ProcPath(pid, "fd")), [&](int fd) {
-    return ReadLink(pid, fmt::format("fd/{}", fd)) == name;
-  });
-}
-
-}  // namespace
 
 void Obstacles::NoteRequest(const ProcessRef& process, const ResourceRequest& request,
                             std::uint64_t inode) {

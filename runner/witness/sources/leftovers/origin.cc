@@ -8,12 +8,11 @@
 
 namespace rankwatch {
 
-Origin OriginIn(const Session& session) {
-  return session.in_test ? Origin{&session, session.test, session.starting_fixture} : Origin{};
-}
-
 Origin OriginOf(const TrackedProcess& process) {
-  if (RunsTests(process)) return OriginIn(*process.sessions.front());
+  if (RunsTests(process)) {
+    const Session& own = *process.sessions.front();
+    return own.in_test ? Origin{&own, own.test, own.starting_fixture} : Origin{};
+  }
   const TrackedProcess* below = nullptr;
   const TrackedProcess* top = &process;
   while (top->parent && !RunsTests(*top->parent)) below = std::exchange(top, top->parent.get());

@@ -13,9 +13,6 @@ struct Origin {
   std::string fixture;  // As in fixtures.h.
 };
 
-// Of what the session's own process makes now.
-Origin OriginIn(const Session& session);
-
 // Of what the process makes now. One that a test has started works for that test for good.
 Origin OriginOf(const TrackedProcess& process);
 

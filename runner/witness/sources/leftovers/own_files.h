@@ -1,11 +1,11 @@
 #pragma once
+#include <sys/inotify.h>
 #include <sys/types.h>
 
-#include <map>
 #include <set>
 #include <string>
 
-#include "runner/os/fd.h"
+#include "runner/os/folder_watch.h"
 
 namespace rankwatch {
 
@@ -21,8 +21,7 @@ class OwnFiles {
   void ReadRemovals();
 
  private:
-  Fd removals_;
-  std::map<int, std::string> folders_;  // By watch.
+  FolderWatch removals_{IN_DELETE | IN_MOVE};
   std::set<std::string> paths_;
 };
 

@@ -1,7 +1,9 @@
-#include "runner/os/descriptors.h"
+#include "runner/os/process/descriptors.h"
 
 #include <fmt/format.h>
 #include <sys/stat.h>
+
+#include <algorithm>
 
 #include "runner/os/proc.h"
 
@@ -27,6 +29,13 @@ std::vector<Descriptor> ReadDescriptors(pid_t pid) {
     if (const auto descriptor = ReadDescriptor(pid, fd)) descriptors.push_back(*descriptor);
   }
   return descriptors;
+}
+
+bool HoldsSocket(pid_t pid, std::uint64_t inode) {
+  const std::string name = fmt::format("socket:[{}]", inode);
+  return std::ranges::any_of(NumberedEntries(ProcPath(pid, "fd")), [&](int fd) {
+    return ReadLink(pid, fmt::format("fd/{}", fd)) == name;
+  });
 }
 
 }  // namespace rankwatch

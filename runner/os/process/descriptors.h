@@ -22,4 +22,6 @@ std::optional<Descriptor> ReadDescriptor(pid_t pid, int fd);
 
 std::vector<Descriptor> ReadDescriptors(pid_t pid);
 
+bool HoldsSocket(pid_t pid, std::uint64_t inode);
+
 }  // namespace rankwatch
