@@ -8,7 +8,7 @@ readonly BUILD_PACKAGES=(
 )
 readonly TEST_PACKAGES=(
   googletest python3-pytest-timeout python3-pytest-xdist python3-mpi4py python3-networkx strace
-  iproute2 procps chromium fonts-dejavu-core gdb cmark-gfm patchelf libxml2-utils
+  iproute2 procps chromium fonts-dejavu-core gdb cmark-gfm patchelf libxml2-utils python3-yaml
 )
 readonly PYTHON=/usr/bin/python3 # The one that sees the python3-* packages.
 
@@ -142,6 +142,7 @@ build() {
 
 install_test_tools() {
   install_packages "${TEST_PACKAGES[@]}"
+  install_packages "lib$(basename "$(readlink -f "$PYTHON")")-testsuite" # CPython's own tests.
   install_slurm
   install_vendor_files
   local list

@@ -1,7 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 add_executable(rankwatch ${sources})
 target_link_libraries(rankwatch PRIVATE rankwatch_proto rankwatch_cluster rankwatch_exec rankwatch_framework
-                      rankwatch_journal rankwatch_os rankwatch_plan rankwatch_probe rankwatch_report
+                      rankwatch_history rankwatch_journal rankwatch_os rankwatch_plan rankwatch_probe rankwatch_report
                       rankwatch_requirements rankwatch_run_folder rankwatch_secret rankwatch_spawn
                       rankwatch_text rankwatch_verdict rankwatch_waiver rankwatch_witness
                       CLI11::CLI11 fmt::fmt spdlog::spdlog)

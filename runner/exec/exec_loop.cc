@@ -12,6 +12,7 @@
 #include "runner/os/host_name.h"
 #include "runner/report/terminal/terminal.h"
 #include "runner/report/text/printable.h"
+#include "runner/run_folder/github_actions.h"
 #include "runner/run_folder/new_folder.h"
 #include "runner/run_folder/report_files.h"
 #include "runner/spawn/exit_status.h"
@@ -58,6 +59,7 @@ int ExecLoop::Run() {
     throw InputError(end_.error());
   }
   const bool shown = ShowFindings(report);
+  if (shown && startup_.Rank() == 0) screen_.out << AnnotationsIfWanted(report);
   const bool wanted = shown || folder_is_wanted_;
   if (!wanted) {
     RemoveFreshFolder(folder);

@@ -21,7 +21,8 @@ std::optional<size_t> FrameworkWord(const pb::Entry& entry) {
 }
 
 bool IsScripted(const pb::Entry& entry) {
-  return FrameworkOf(entry).Collects() && !FrameworkWord(entry);
+  const Framework& framework = FrameworkOf(entry);
+  return framework.Collects() && (!FrameworkWord(entry) || framework.may_run_more(entry));
 }
 
 bool RunsOneByOne(const pb::Entry& entry) {

@@ -15,12 +15,18 @@ namespace rankwatch {
 struct Framework {
   enum class Exit { kOther, kNoTests, kRefusal };
 
-  std::string_view name;      // As messages call it.
-  bool has_tests = true;      // Otherwise the whole command is one test.
-  bool lists_first = false;   // A launch of its own lists the tests.
-  bool needs_stdout = false;  // Its tests can be followed only by what it prints.
+  std::string_view name;       // As messages call it.
+  bool has_tests = true;       // Otherwise the whole command is one test.
+  bool lists_first = false;    // A launch of its own lists the tests.
+  bool needs_stdout = false;   // Its tests can be followed only by what it prints.
+  bool needs_starter = false;  // Or only if a program of rankwatch's runs them.
   bool is_python = false;
-  bool is_native = false;  // Its tests are compiled code.
+  bool is_native = false;                 // Its tests are compiled code.
+  bool is_singled_out_by_filter = false;  // In place of `single_out`.
+  bool has_dotted_ids = false;            // MODULE.CLASS.METHOD.
+
+  // Whether further sessions may follow the first in one launch.
+  bool (*may_run_more)(const pb::Entry&) = [](const pb::Entry&) { return false; };
 
   // Whether a rank can wait for its peers between two tests.
   bool (*can_pause)(const pb::Entry&) = [](const pb::Entry&) { return true; };

@@ -1,34 +1,11 @@
-#include "runner/framework/pytest.h"
-
 #include <algorithm>
 #include <cstdint>
 
 #include "runner/framework/framework.h"
+#include "runner/framework/python.h"
 
 namespace rankwatch {
 namespace {
-
-void SelectPendingPytests(const JobTests& tests, pb::WorkerSpec& spec) {
-  if (spec.entry().isolate()) spec.mutable_selection()->set_first_only(true);
-  if (tests.done.empty() && tests.fatal_collectors.empty()) return;
-  pb::Selection& selection = *spec.mutable_selection();
-  selection.mutable_done()->Assign(tests.done.begin(), tests.done.end());
-  selection.mutable_fatal_collectors()->Assign(tests.fatal_collectors.begin(),
-                                               tests.fatal_collectors.end());
-  for (const pb::TestName& test : tests.known) selection.add_collected(test.id());
-}
-
-void SelectPytestRetry(const JobTests& tests, const std::vector<std::string>& again,
-                       pb::WorkerSpec& spec) {
-  spec.mutable_entry()->mutable_only()->Assign(again.begin(), again.end());
-  pb::Selection& selection = *spec.mutable_selection();
-  if (again.size() > 1) selection.mutable_order()->Assign(again.begin(), again.end());
-  selection.mutable_fatal_collectors()->Assign(tests.fatal_collectors.begin(),
-                                               tests.fatal_collectors.end());
-  // The earlier ids give back those that are new in each process. A resumed job lacks some.
-  if (tests.resumed) return;
-  for (const pb::TestName& name : tests.known) selection.add_collected(name.id());
-}
 
 void SingleOutPytest(const pb::Entry& entry, const pb::SessionStarted& session,
                      const std::vector<std::string>& tests, std::vector<std::string>& command) {
@@ -68,8 +45,8 @@ Framework::Exit ExplainPytestExit(int code) {
 Framework Define(RowOf<Framework, pb::Framework::pytest> /*key*/) {
   return {.name = "pytest",
           .is_python = true,
-          .select_pending = SelectPendingPytests,
-          .select_retry = SelectPytestRetry,
+          .select_pending = SelectPendingInWorker,
+          .select_retry = SelectRetryInWorker,
           .single_out = SingleOutPytest,
           .explain_exit = ExplainPytestExit};
 }

@@ -10,8 +10,10 @@
 #include "runner/plan/lists/test_list.h"
 #include "runner/plan/suite/entry_draft.h"
 #include "runner/plan/suite/log_patterns.h"
+#include "runner/plan/suite/script_globs.h"
 #include "runner/plan/suite/suite_file.h"
 #include "runner/plan/suite/waiver_file.h"
+#include "runner/text/phrases.h"
 #include "runner/text/utf8.h"
 
 namespace rankwatch {
@@ -33,11 +35,10 @@ void AddWaiverFiles(pb::Plan& plan, const PlanOptions& options) {
   for (const fs::path& file : options.waiver_files) AddWaivers(plan, file);
 }
 
-pb::Entry EntryOfCommand(const std::vector<std::string>& command, const PlanOptions& options) {
+EntryDraft DraftOfCommand(const std::vector<std::string>& command) {
   EntryDraft draft = DraftIn({});
   draft.entry.mutable_command()->Assign(command.begin(), command.end());
-  ProgramSearch programs;
-  return CompleteEntry(std::move(draft), options, programs);
+  return draft;
 }
 
 }  // namespace
@@ -53,8 +54,10 @@ pb::Plan PlanSuite(const fs::path& file, const PlanOptions& options) {
 
 pb::Plan PlanCommand(const std::vector<std::string>& command, const PlanOptions& options) {
   pb::Plan plan = StartPlan(options);
-  *plan.add_entries() = EntryOfCommand(command, options);
-  plan.set_name(plan.entries(0).name());
+  ProgramSearch programs;
+  for (EntryDraft& draft : ExpandScripts(DraftOfCommand(command), options))
+    *plan.add_entries() = CompleteEntry(std::move(draft), options, programs);
+  plan.set_name(plan.entries_size() == 1 ? plan.entries(0).name() : CommandPhrase(command));
   AddWaiverFiles(plan, options);
   return plan;
 }
@@ -66,7 +69,9 @@ pb::Plan PlanTestLists(const std::vector<fs::path>& files, const std::vector<std
   std::ranges::transform(files, names.begin(), [](const fs::path& file) { return file.stem(); });
   plan.set_name(ValidText(fmt::to_string(fmt::join(names, ", "))));
   const std::vector<ListLine> lines = ReadTestLists(files, matches);
-  AddListedEntries(plan, lines, EntryOfCommand(command, options), options.platforms);
+  ProgramSearch programs;
+  AddListedEntries(plan, lines, CompleteEntry(DraftOfCommand(command), options, programs),
+                   options.platforms);
   AddWaiverFiles(plan, options);
   return plan;
 }

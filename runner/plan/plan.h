@@ -15,7 +15,8 @@ namespace rankwatch {
 // entries run in the current one.
 pb::Plan PlanSuite(const std::filesystem::path& file, const PlanOptions& options);
 
-// One entry, named after the command, to run in the current folder.
+// One entry, named after the command, or one for each script of a glob, to run in the current
+// folder.
 pb::Plan PlanCommand(const std::vector<std::string>& command, const PlanOptions& options);
 
 // An entry for each line of test lists or test-db files, to run in the current folder. Each is

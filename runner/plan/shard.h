@@ -11,9 +11,10 @@ namespace rankwatch {
 pb::Part ParseShard(std::string_view text);
 
 // Cuts `plan` down to one shard, which may leave it no entry. Given the same plan, every test falls
-// to exactly one shard. With at least as many entries as shards, entries are dealt out whole,
-// balanced by their expected durations. With fewer, only plain commands are, and every shard takes
-// its part of each other entry's tests.
+// to exactly one shard. Entries are dealt out whole, balanced by their expected durations, except
+// for those of which every shard takes a part. With no timings, that is all but plain commands if
+// there are fewer entries than shards. With timings, it is as many of the longest as shorten the
+// longest shard.
 void ApplyShard(pb::Plan& plan, const pb::Part& shard);
 
 }  // namespace rankwatch

@@ -12,7 +12,6 @@
 #include "runner/report/json/json.h"
 #include "runner/report/junit/junit.h"
 #include "runner/report/text/printable.h"
-#include "runner/verdict/timeline/timeline.h"
 
 namespace rankwatch {
 namespace {
@@ -21,12 +20,12 @@ constexpr const char* kJunitFile = "junit.xml";
 constexpr const char* kJsonFile = "report.json";
 constexpr const char* kHtmlFile = "report.html";
 
-void ReplaceReports(const std::filesystem::path& folder, const Verdict& verdict,
-                    const pb::Report& report) {
+void ReplaceReports(const std::filesystem::path& folder, const pb::Report& report,
+                    const pb::Timeline& timeline) {
   // It takes as long as the other two together.
   auto json = std::async([&] { return DraftFile(folder / kJsonFile, MessageJson(report)); });
   DraftFile junit(folder / kJunitFile, JunitXml(report));
-  DraftFile html(folder / kHtmlFile, ReportHtml(report, TimelineOf(verdict, report)));
+  DraftFile html(folder / kHtmlFile, ReportHtml(report, timeline));
   DraftFile last = json.get();
   junit.Commit();
   html.Commit();
@@ -40,16 +39,15 @@ bool HoldsGreenReports(const std::filesystem::path& folder) {
 
 }  // namespace
 
-pb::Report WriteReportFiles(const std::filesystem::path& folder, const Verdict& verdict) {
-  pb::Report report = verdict.Report();
+void WriteReportFiles(const std::filesystem::path& folder, const pb::Report& report,
+                      const pb::Timeline& timeline) {
   try {
-    ReplaceReports(folder, verdict, report);
+    ReplaceReports(folder, report, timeline);
   } catch (const std::system_error&) {
     if (report.exit_status() == 0 || !HoldsGreenReports(folder)) throw;
     for (const char* name : {kJunitFile, kHtmlFile, kJsonFile}) unlink((folder / name).c_str());
-    ReplaceReports(folder, verdict, report);  // There may be room now.
+    ReplaceReports(folder, report, timeline);  // There may be room now.
   }
-  return report;
 }
 
 std::string ReportFilesText(const std::filesystem::path& folder) {

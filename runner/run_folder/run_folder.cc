@@ -12,10 +12,13 @@
 
 #include "runner/journal/salvage.h"
 #include "runner/os/working_directory.h"
+#include "runner/run_folder/merged_folder.h"
 #include "runner/run_folder/new_folder.h"
+#include "runner/run_folder/report_cache.h"
 #include "runner/run_folder/report_files.h"
 #include "runner/text/checksum.h"
 #include "runner/text/input_error.h"
+#include "runner/verdict/timeline/timeline.h"
 
 namespace rankwatch {
 namespace {
@@ -55,6 +58,7 @@ RunFolder RunFolder::Create(const std::optional<fs::path>& out, const std::strin
 RunFolder RunFolder::Open(const fs::path& path) {
   if (path.empty()) throw InputError("the name of the run folder is empty");
   RunFolder folder(path);
+  if (IsMergedRun(path)) return folder;
   const JournalSet journals(folder.Journals());
   std::error_code error;
   if (!journals.Empty() &&
@@ -98,6 +102,9 @@ JournalWriter RunFolder::StartAttempt(Verdict& verdict) const {
 }
 
 JournalLosses RunFolder::Replay(Verdict& verdict) const {
+  if (IsMergedRun(path_))
+    throw InputError(fmt::format(
+        "{0} is a merged run: name one of its parts, such as {0}/parts/0001", path_.string()));
   JournalLosses losses = Feed(JournalSet(Journals()), verdict);
   for (const std::string& loss : losses.at_end) verdict.NoteDamage(loss);
   if (!losses.at_end.empty() || !losses.lasting.empty()) verdict.NoteGap();
@@ -105,6 +112,7 @@ JournalLosses RunFolder::Replay(Verdict& verdict) const {
 }
 
 pb::Report RunFolder::ReadReport() const {
+  if (IsMergedRun(path_)) return ReadMergedRun(path_).report;
   Verdict verdict;
   Replay(verdict);
   return verdict.Report();
@@ -112,14 +120,27 @@ pb::Report RunFolder::ReadReport() const {
 
 pb::Report RunFolder::WriteReports(const Verdict& verdict) const {
   const Fd lock = LockReports();
-  return WriteReportFiles(path_, verdict);
+  return Publish(verdict);
 }
 
 pb::Report RunFolder::Rebuild() const {
   const Fd lock = LockReports();
+  if (IsMergedRun(path_)) {
+    ReportAndTimeline merged = ReadMergedRun(path_);
+    WriteReportFiles(path_, merged.report, merged.timeline);
+    CacheReport(path_, merged.report);
+    return std::move(merged.report);
+  }
   Verdict verdict;
   Replay(verdict);
-  return WriteReportFiles(path_, verdict);
+  return Publish(verdict);
+}
+
+pb::Report RunFolder::Publish(const Verdict& verdict) const {
+  pb::Report report = verdict.Report();
+  WriteReportFiles(path_, report, TimelineOf(verdict, report));
+  CacheReport(path_, report);
+  return report;
 }
 
 void RunFolder::CheckStillHolds(const JournalWriter& own) const {

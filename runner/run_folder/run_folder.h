@@ -38,7 +38,7 @@ class RunFolder {
   JournalWriter StartAttempt(Verdict& verdict) const;
 
   // Feeds every intact event to a new `verdict`, and tells it what is lost. Throws InputError for a
-  // newer format.
+  // newer format, and for a merged run.
   JournalLosses Replay(Verdict& verdict) const;
 
   // From the journals alone.
@@ -60,6 +60,7 @@ class RunFolder {
   std::filesystem::path Journals() const { return path_ / "journals"; }
   JournalLosses Feed(const JournalSet& journals, Verdict& verdict) const;
   Fd LockReports() const;
+  pb::Report Publish(const Verdict& verdict) const;
 
   std::filesystem::path path_;
 };

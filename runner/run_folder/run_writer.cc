@@ -14,6 +14,7 @@
 #include "runner/report/terminal/terminal.h"
 #include "runner/report/text/block.h"
 #include "runner/report/text/printable.h"
+#include "runner/run_folder/github_actions.h"
 #include "runner/run_folder/report_files.h"
 #include "runner/text/phrases.h"
 #include "runner/verdict/results/failure_rates.h"
@@ -110,6 +111,7 @@ pb::Report RunWriter::Finish() {
   for (const pb::Finding& finding : report.findings()) {
     if (finding.entry().empty()) progress_.Print("\n" + FindingText(finding, style_));
   }
+  if (const std::string lines = AnnotationsIfWanted(report); !lines.empty()) progress_.Print(lines);
   progress_.Print("\n" + SummaryText(report, style_));
   const std::string run = PrintableLine(ShellLine(std::array{folder_.Path().string()}));
   if (const std::string lines = OrderLines(report, run); !lines.empty()) progress_.Print(lines);

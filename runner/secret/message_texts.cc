@@ -23,7 +23,7 @@ Mask::Text KindOf(const FieldDescriptor& field) {
   constexpr auto kWords = std::to_array<std::string_view>({"arguments", "command", "wrapper"});
   constexpr auto kProse = std::to_array<std::string_view>(
       {"detail", "details", "env", "error", "interruption", "label", "labels", "last_output",
-       "line", "message", "output", "skip_reason", "text"});
+       "line", "message", "output", "skip_reason", "source_lines", "text"});
   if (std::ranges::count(kWords, field.name()) > 0) return Mask::Text::kWord;
   return std::ranges::count(kProse, field.name()) > 0 ? Mask::Text::kProse : Mask::Text::kName;
 }

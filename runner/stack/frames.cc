@@ -146,7 +146,9 @@ std::vector<pb::Frame> OwnNativeFrames(const Stack& stack) {
 }
 
 std::vector<pb::Frame> OwnPythonFrames(const Stack& stack) {
-  static const LazyRE2 kFramework = {R"(/(_pytest|pluggy)/|^<frozen (runpy|importlib))"};
+  static const LazyRE2 kFramework = {
+      R"(/(_pytest|pluggy|rankwatch_unittest)/|/unittest/(case|async_case|suite|runner|main|loader)\.py$|)"
+      R"(^<frozen (runpy|importlib))"};
   static const LazyRE2 kStarters = {R"(/(threading|multiprocessing/process)\.py$)"};
   std::vector<pb::Frame> own;
   for (const pb::Frame& frame : stack) {

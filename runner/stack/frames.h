@@ -46,7 +46,8 @@ const pb::Frame* MultiprocessingTarget(const Stack& python_stack);
 // the interpreter or the test framework that called them.
 std::vector<pb::Frame> OwnNativeFrames(const Stack& stack);
 
-// The Python frames inside the test: neither pytest's nor those that start a thread or process.
+// The Python frames inside the test: neither the framework's nor those that start a thread or
+// process.
 std::vector<pb::Frame> OwnPythonFrames(const Stack& stack);
 
 // By its path.

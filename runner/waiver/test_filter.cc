@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "runner/framework/framework.h"
+
 namespace rankwatch {
 
 bool MatchesTest(const std::string& match, const std::string& id) {
@@ -30,7 +32,10 @@ std::string GlobOfFilter(const std::string& pattern) {
 }
 
 TestFilter::TestFilter(const pb::Sieve& rules, const pb::Entry& entry)
-    : rules_(rules), waivers_(rules.waivers()), only_(entry.only().begin(), entry.only().end()) {}
+    : rules_(rules),
+      waivers_(rules.waivers()),
+      only_(entry.only().begin(), entry.only().end()),
+      names_modules_(FrameworkOf(entry).has_dotted_ids) {}
 
 bool TestFilter::IsOpen() const { return only_.empty() && rules_.ByteSizeLong() == 0; }
 
@@ -40,7 +45,12 @@ bool TestFilter::Selects(const std::string& id) const {
   // A file or folder that was red in collection stands for all its tests.
   std::string name = id.substr(0, id.find("::"));
   while (!only_.contains(name) && name.find('/') != std::string::npos) name.erase(name.rfind('/'));
-  return only_.empty() || only_.contains(id) || only_.contains(name);
+  if (only_.empty() || only_.contains(id) || only_.contains(name)) return true;
+  // So does a module of unittest.
+  for (size_t dot = 0; names_modules_ && (dot = name.rfind('.')) != std::string::npos;) {
+    if (only_.contains(name.erase(dot))) return true;
+  }
+  return false;
 }
 
 std::optional<pb::Excuse> TestFilter::ExcuseOf(const std::string& id,

@@ -36,6 +36,7 @@ class TestFilter {
   pb::Sieve rules_;
   WaiverIndex waivers_;
   std::set<std::string> only_;
+  bool names_modules_;
 };
 
 // Empty unless the waiver, which may be null, keeps its tests from running.

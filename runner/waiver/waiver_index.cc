@@ -71,6 +71,12 @@ std::vector<std::string> NamesOfTest(const std::string& id, const std::string& r
   std::vector<std::string> names = {id};
   static const RE2 kGtestWithParameter(R"(([\w/]+\.\w+)/\w+)");
   if (std::string test; RE2::FullMatch(id, kGtestWithParameter, &test)) return {id, test};
+  static const RE2 kOfUnittest(R"([^\s./:]+(\.[^\s./:]+){2,})");
+  if (RE2::FullMatch(id, kOfUnittest) && !id.ends_with(".py")) {
+    for (size_t last = 0; (last = names.back().rfind('.')) != std::string::npos;)
+      names.push_back(names.back().substr(0, last));
+    return names;
+  }
   const size_t scope = id.find("::");
   const size_t bracket = scope == std::string::npos ? scope : id.find('[', scope);
   if (bracket != std::string::npos) names.push_back(id.substr(0, bracket));

@@ -15,9 +15,9 @@ using Waivers = google::protobuf::RepeatedPtrField<pb::Waiver>;
 Waivers WaiversOfPlatform(const pb::Plan& plan, std::span<const pb::NodeFacts> nodes);
 
 // The names that reach a test, narrowest first: its id, then without parameters, then without its
-// `::` parts down to the file. `root` is the folder that ids start from, seen from where the test
-// runs; each name is given from there too. A root above that place has the way back after `::`, as
-// in "../..::tests/unit".
+// `::` parts down to the file, or its dotted parts for unittest. `root` is the folder that ids
+// start from, seen from where the test runs; each name is given from there too. A root above that
+// place has the way back after `::`, as in "../..::tests/unit".
 std::vector<std::string> NamesOfTest(const std::string& id, const std::string& root = "");
 
 // TensorRT-LLM runs each line that begins with "unittest/" as one test of an outer pytest. This is

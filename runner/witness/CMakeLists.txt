@@ -1,8 +1,10 @@
 rankwatch_layer(witness USES rankwatch_proto rankwatch_framework rankwatch_os rankwatch_probe
-                rankwatch_ring rankwatch_secret rankwatch_stack rankwatch_text rankwatch_waiver
+                rankwatch_ring rankwatch_schedule rankwatch_secret rankwatch_stack rankwatch_text rankwatch_waiver
                 PkgConfig::libdw PkgConfig::libseccomp PkgConfig::re2 pugixml::pugixml
                 spdlog::spdlog Boost::headers fmt::fmt)
-rankwatch_embed_folder(rankwatch_witness ${PROJECT_SOURCE_DIR}/worker/rankwatch_pytest *.py)
+foreach(package rankwatch_pytest rankwatch_session rankwatch_unittest)
+  rankwatch_embed_folder(rankwatch_witness ${PROJECT_SOURCE_DIR}/worker/${package} *.py)
+endforeach()
 rankwatch_embed(rankwatch_witness ${CMAKE_CURRENT_SOURCE_DIR}/snapshot/python_waits.py)
 
 # Under a name of its own, since the pytest plugin has an __init__.py too.

@@ -40,7 +40,7 @@ WorkerLink::Setup WitnessLoop::LinkSetup() {
   WorkerLink::Setup setup{.socket = SocketIn(scratch_.Path()), .find = Finder()};
   if (spec_.selection().ByteSizeLong() > 0) *setup.welcome.mutable_selection() = spec_.selection();
   setup.welcome.set_in_step(spec_.in_step());
-  setup.welcome.set_has_gate(!spec_.transparent() && !spec_.entry().wrapped());
+  setup.welcome.set_has_gate(!spec_.transparent());
   setup.welcome.set_pauses_between_tests(spec_.entry().clean_leftovers());
   if (spec_.entry().timeout_is_listed())
     setup.welcome.set_timeout_mark_s(spec_.entry().timeout_s());

@@ -32,7 +32,7 @@ target_link_options(leak_checked PRIVATE -fsanitize=leak)
 add_executable(refuse_ptrace programs/refuse_ptrace.cc)
 target_link_libraries(refuse_ptrace PRIVATE PkgConfig::libseccomp)
 
-foreach(name gtest_deaths gtest_shapes)
+foreach(name gtest_cuda gtest_deaths gtest_shapes)
   add_executable(${name} programs/${name}.cc)
   target_link_libraries(${name} PRIVATE GTest::gtest_main)
 endforeach()

@@ -13,6 +13,7 @@ import pytest
 
 pytest.register_assert_rewrite("browser", "cases", "driver", "launchers", "mixed_suite", "terminal")
 
+from browser import Browser  # noqa: E402
 from driver import BINARY, PROGRAMS, VICTIMS, Driver, wait_until  # noqa: E402
 
 pytest_plugins = ["clusters"]
@@ -108,3 +109,26 @@ def small_cgroup(rankwatch: Driver) -> Iterator[None]:
         rankwatch.end_processes()
         wait_until(lambda: not (group / "cgroup.procs").read_text(), "the cgroup to empty")
         group.rmdir()
+
+
+@pytest.fixture
+def renderer() -> None:
+    if not shutil.which("cmark-gfm"):
+        pytest.skip("cmark-gfm is not installed")
+
+
+@pytest.fixture(scope="session")
+def chromium(tmp_path_factory):
+    if not shutil.which("chromium"):
+        pytest.skip("there is no chromium")
+    browser = Browser(tmp_path_factory.mktemp("chromium"))
+    yield browser
+    browser.close()
+
+
+@pytest.fixture
+def page(chromium):
+    """The browser, whose last page must have asked for nothing and raised no error."""
+    yield chromium
+    assert chromium.complaints() == []
+    assert len([url for url in chromium.requests() if url != "data:,"]) == 1

@@ -5,16 +5,16 @@ PYTEST_DONT_REWRITE
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
 from typing import Any
 
 import pytest
+from rankwatch_session.reporter import has_cuda_dumps
 
 
 class ExpectedErrors:
     def __init__(self) -> None:
-        self.has_dumps = "dump-pipe" in os.environ.get("CUDA_COREDUMP_PIPE", "")
+        self._has_dumps = has_cuda_dumps()
         self._seen = False
         self._fill = pytest.ExceptionInfo.fill_unfilled
 
@@ -33,5 +33,5 @@ class ExpectedErrors:
         self._install(self._fill)
 
     def _install(self, fill: Any) -> None:
-        if self.has_dumps:
+        if self._has_dumps:
             pytest.ExceptionInfo.fill_unfilled = fill  # type: ignore[method-assign]

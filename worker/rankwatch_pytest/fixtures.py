@@ -11,12 +11,12 @@ from typing import Any
 from zlib import crc32
 
 import pytest
+from rankwatch_session.link import Link
+from rankwatch_session.texts import identifier
+from rankwatch_session.unfinished import Unfinished
 
 from .guard import guarded
-from .link import Link
 from .reports import HookWrapper
-from .texts import identifier
-from .unfinished import Unfinished
 
 SCOPES: dict[str, Any] = {"class": pytest.Class, "module": pytest.Module, "package": pytest.Package}
 # A fixture with any other value may start a process or make a file when a test uses it.

@@ -6,11 +6,11 @@ PYTEST_DONT_REWRITE
 from __future__ import annotations
 
 import pytest
+from rankwatch_session.link import Link
+from rankwatch_session.texts import tail
 
 from .guard import guarded
-from .link import Link
 from .reports import HookWrapper, is_subtest
-from .texts import tail
 
 MOST_CAPTURED = 1 << 23
 

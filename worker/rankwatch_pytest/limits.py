@@ -9,9 +9,9 @@ from contextlib import suppress
 from typing import Any
 
 import pytest
+from rankwatch_session.link import Link, Message
 
 from .guard import guarded
-from .link import Link, Message
 
 LARGEST_INT32 = (1 << 31) - 1
 
@@ -48,13 +48,13 @@ class Limits:
         if seconds := seconds_of(item.get_closest_marker("timeout")):
             self._link.send({"markedLimitS": seconds})
 
-    def origin(self, stack: list[Message]) -> Message:
-        """Says where an exception came from, and whether pytest-timeout raised it."""
+    def without_alarm(self, stack: list[Message]) -> tuple[list[Message], float]:
+        """If pytest-timeout has raised the exception: where the test was, and its limit."""
         for depth, frame in enumerate(stack):
             if frame["function"] == "timeout_sigalrm":
                 waiting = [other for other in stack[depth:] if other["file"] != frame["file"]]
-                return {"pythonStack": waiting, "passedLimitS": self._own_limit}
-        return {"pythonStack": stack}
+                return waiting, self._own_limit
+        return stack, 0
 
 
 def seconds_of(mark: pytest.Mark | None) -> float | None:

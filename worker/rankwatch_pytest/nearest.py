@@ -9,11 +9,11 @@ import os
 from pathlib import Path
 
 import pytest
+from rankwatch_session.link import Link
+from rankwatch_session.texts import head
 
 from .guard import guarded
-from .link import Link
 from .reports import HookWrapper
-from .texts import head
 
 MOST_COMPARED = 5000
 

@@ -8,34 +8,28 @@ from __future__ import annotations
 import os
 import sys
 from contextlib import suppress
-from time import monotonic
 from traceback import walk_stack
 
 import pytest
+from rankwatch_session.exceptions import origin_of, python_stack
+from rankwatch_session.link import Link, Message
+from rankwatch_session.reporter import TRIVIAL_PHASE_S, Reporter
+from rankwatch_session.texts import head, identifier
+from rankwatch_session.unfinished import Unfinished
 
 from .expected_errors import ExpectedErrors
 from .guard import guarded
 from .limits import LARGEST_INT32, Limits
-from .link import Link, Message
 from .nearest import Nearest
 from .reports import (
     HookWrapper,
-    causes_of,
     failure,
     id_of,
     name_of,
-    names_in_parts,
-    python_stack,
+    names_of,
     skip_reason,
 )
 from .results import Result
-from .texts import head, identifier
-from .unfinished import Unfinished
-
-# Loading NCCL or CUDA takes longer than this, so the first test that uses either is followed by a
-# pause. Another process may begin to use them at any time.
-TRIVIAL_PHASE_S = 0.0005
-PAUSE_INTERVAL_S = 0.1
 
 # How pytest-xdist tells that one of its workers has had a KeyboardInterrupt.
 XDIST_INTERRUPT = "received keyboard-interrupt"
@@ -55,12 +49,10 @@ class Progress:
         self._nearest = nearest
         self._limits = limits
         self._unfinished = unfinished
-        self._pauses_between_tests = link.welcome.get("pausesBetweenTests", False)
         self._coverage = coverage  # What WholeCoverage adds to the last message, if it runs.
         self._config = config
         self._link = link
-        self._in_step = link.welcome.get("inStep", False)
-        self._acknowledged = link.welcome.get("acknowledgesResults", False)
+        self._reporter = Reporter(link)
         self._collecting = ""
         self._running: str | None = None
         self._results: dict[str, Result] = {}
@@ -70,9 +62,6 @@ class Progress:
         self._chosen_by_plugin = False
         self._broken_off = False
         self._exit_status = 0
-        self._next_pause = 0.0
-        self._uses_gpu = self._may_be_broken = False
-        self._is_outermost = not (link.welcome.get("inner") or hasattr(config, "workerinput"))
         self._expected = ExpectedErrors()
         config.add_cleanup(self._expected.end)
 
@@ -94,18 +83,18 @@ class Progress:
             self._link.send({"collecting": identifier(path)})
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        self._next_pause = 0
-        self._pause()
+        self._reporter.note_work()
+        self._reporter.pause()
         if report.passed:
             return
         name = name_of(self._config, report.nodeid, report.nodeid.split("::")[0], None)
         finished: Message = {"tests": [name["id"]], "name": name}
         if report.failed:
-            self._send_result({"failed": failure(report, "collection")})
+            self._reporter.fail(failure(report, "collection"))
             finished["result"] = "FAILED"
         else:
             finished.update(result="SKIPPED", skipReason=skip_reason(report))
-        self._send_result({"finished": finished})
+        self._reporter.finish(finished)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> HookWrapper:
@@ -123,27 +112,21 @@ class Progress:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_collection_finish(self, session: pytest.Session) -> HookWrapper:
         yield
-        for tests in names_in_parts(session):
-            self._link.send({"collected": {"tests": tests}})
         most = self._config.getoption("maxfail", 0) or 0
         end = {"maxFailures": min(most, LARGEST_INT32), "chosenByPlugin": self._chosen_by_plugin}
-        self._link.send({"collected": end})
+        self._reporter.collected(names_of(session), end)
         self._unfinished.forget()
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtestloop(self) -> HookWrapper:
         outcome = yield
         if outcome.excinfo is None:
-            self._wait_for_gang()
+            self._reporter.wait_for_gang()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> HookWrapper:
-        # A worker whose CUDA context is broken is replaced at the gate.
-        self._wait_for_gang(self._may_be_broken and self._is_outermost)
-        if self._pauses_between_tests:
-            self._link.send({"pause": True}, wait=True)
+        self._reporter.start(id_of(item.nodeid))
         self._running = item.nodeid
-        self._link.send({"start": id_of(item.nodeid)})
         self._limits.tell_mark(item)
         outcome = yield
         if outcome.excinfo is None:
@@ -155,20 +138,21 @@ class Progress:
         if call.excinfo:
             # For a subtest that skips, pytest-subtests makes one that has no traceback to give.
             with suppress(TypeError):
-                origin = self._limits.origin(python_stack(call.excinfo))
-                self._origins[call.when] = origin | {"causes": causes_of(call.excinfo.value)}
+                stack, limit_s = self._limits.without_alarm(python_stack(call.excinfo.tb))
+                origin = origin_of(call.excinfo.value, stack)
+                self._origins[call.when] = origin | {"passedLimitS": limit_s}
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if self._config.pluginmanager.has_plugin("dsession"):
             return  # pytest-xdist's workers have reported this themselves.
         if report.failed or report.duration > TRIVIAL_PHASE_S:
-            self._next_pause = 0
+            self._reporter.note_work()
         result = self._results.get(report.nodeid) or self._results.setdefault(
             report.nodeid, Result()
         )
         origin = self._origins.pop(report.when, {}) if report.failed else {}
         for final in result.add(report, origin, self._may_rerun):
-            self._send_result({"failed": final})
+            self._reporter.fail(final)
         if report.when == "teardown" and report.nodeid != self._running:
             self._finish(report.nodeid)  # Some plugins run tests in a loop of their own.
 
@@ -177,7 +161,7 @@ class Progress:
         self._broken_off = excinfo.type is KeyboardInterrupt or XDIST_INTERRUPT in str(
             excinfo.value
         )
-        frames = [frame for frame in python_stack(excinfo) if "/_pytest/" not in frame["file"]]
+        frames = [frame for frame in python_stack(excinfo.tb) if "/_pytest/" not in frame["file"]]
         place = " in {function} ({file}:{line})".format(**frames[0]) if frames else ""
         self._link.send({"interrupted": head(excinfo.exconly()) + place})
 
@@ -196,21 +180,6 @@ class Progress:
         self._link.send({"sessionFinished": end})
         self._link.close()
 
-    def _pause(self) -> None:
-        """Lets the witness read NCCL's log and the GPU's events while they are this test's."""
-        if monotonic() >= self._next_pause:
-            each_time = self._link.send({"pause": True}, wait=True).get("pauseEachTime")
-            self._uses_gpu = bool(each_time)
-            self._next_pause = 0 if each_time else monotonic() + PAUSE_INTERVAL_S
-
-    def _send_result(self, message: Message) -> None:
-        self._pause()
-        self._link.send(message, wait=self._acknowledged)
-
-    def _wait_for_gang(self, even_alone: bool = False) -> None:
-        if self._in_step or even_alone:
-            self._link.send({"gate": True}, wait=True)
-
     def _finish(self, test: str) -> None:
         unreported = {"result": "SKIPPED", "skipReason": "pytest gave it no result"}
         result: Message = self._results.pop(test).message if test in self._results else unreported
@@ -218,6 +187,4 @@ class Progress:
         self._unfinished.tell()
         if self._expected.take():
             result |= {"expectedCudaError": True}
-        self._send_result({"finished": {"tests": [id_of(test)], **result}})
-        has_failed = result["result"] == "FAILED"
-        self._may_be_broken = self._uses_gpu and (has_failed or self._expected.has_dumps)
+        self._reporter.finish({"tests": [id_of(test)], **result})

@@ -7,19 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterator
 from itertools import dropwhile, takewhile
-from traceback import format_exception_only, walk_tb
 from typing import Any
 
 import pytest
-
-from .link import Message
-from .texts import LONGEST_MESSAGE, head, identifier, tail
+from rankwatch_session.link import Message
+from rankwatch_session.texts import LONGEST_MESSAGE, head, identifier, tail
 
 HookWrapper = Generator[None, Any, None]
 
-MOST_CAUSES = 8
-MOST_FRAMES = 256
-CHARACTERS_IN_A_PART = 1 << 20
 
 # The ids that tests had in the worker before this one, where they differ.
 earlier_ids: dict[str, str] = {}
@@ -44,43 +39,12 @@ def name_of(config: pytest.Config, test: str, file: str, line: int | None) -> Me
     }
 
 
-def names_in_parts(session: pytest.Session) -> Iterator[list[Message]]:
-    """Yields the names of the session's tests, in lists that each fit a message. None is empty."""
-    part: list[Message] = []
-    size = 0
-    for item in session.items:
-        part.append(name := name_of(session.config, item.nodeid, *item.location[:2]))
-        size += len(name["id"]) + len(name["classname"]) + len(name["file"])
-        if size > CHARACTERS_IN_A_PART:
-            yield part
-            part, size = [], 0
-    if part:
-        yield part
+def names_of(session: pytest.Session) -> Iterator[Message]:
+    return (name_of(session.config, item.nodeid, *item.location[:2]) for item in session.items)
 
 
 def is_subtest(report: pytest.TestReport | pytest.CollectReport) -> bool:
     return hasattr(report, "context")
-
-
-def python_stack(excinfo: pytest.ExceptionInfo[BaseException]) -> list[Message]:
-    """Returns the innermost frames of an exception, innermost first."""
-    frames = [(frame.f_code, line) for frame, line in walk_tb(excinfo.tb)][::-1]
-    return [
-        {"function": head(code.co_name), "file": head(code.co_filename), "line": line or 0}
-        for code, line in frames[:MOST_FRAMES]
-    ]
-
-
-def causes_of(error: BaseException) -> list[Message]:
-    """Returns the exceptions that `error` was raised from, nearest first."""
-    causes: list[Message] = []
-    while len(causes) < MOST_CAUSES and (cause := error.__cause__) is not None:
-        kind, _, message = "".join(format_exception_only(type(cause), cause)).partition(": ")
-        causes.append(
-            {"type": head(kind.strip()), "message": head(message.strip(), LONGEST_MESSAGE)}
-        )
-        error = cause
-    return causes
 
 
 def skip_reason(report: pytest.TestReport | pytest.CollectReport) -> str:

@@ -6,10 +6,10 @@ PYTEST_DONT_REWRITE
 from __future__ import annotations
 
 import pytest
+from rankwatch_session.link import Message
+from rankwatch_session.texts import LONGEST_MESSAGE, head, tail
 
-from .link import Message
 from .reports import failure, is_subtest, skip_reason
-from .texts import LONGEST_MESSAGE, head, tail
 
 MOST_PROPERTIES = 1000
 MOST_RERUNS = 50

@@ -11,16 +11,13 @@ from collections import defaultdict
 from pathlib import Path
 
 import pytest
+from rankwatch_session.link import Link
+from rankwatch_session.share import function_of, is_given_up, still_to_run, turned_down
+from rankwatch_session.texts import identifier
 
 from .fixtures import key_of, shared_fixtures
 from .guard import guarded
-from .link import Link
-from .reports import earlier_ids, id_of, names_in_parts
-from .texts import identifier
-
-
-def function_of(test: str) -> str:
-    return test.partition("[")[0]
+from .reports import earlier_ids, id_of, names_of
 
 
 @guarded
@@ -29,11 +26,9 @@ class Selection:
         selection = link.welcome.get("selection", {})
         self._link = link
         self._first_only = selection.get("firstOnly", False)
-        self._part = selection.get("part", {})
-        self._done = set(selection.get("done", ()))
         self._earlier: list[str] = selection.get("collected", [])
         self._fatal = set(selection.get("fatalCollectors", ()))
-        self._given_up = set(selection.get("givenUp", ()))
+        self._gives_up = "givenUp" in selection
         self._left_out_any = bool(self._fatal)
         self._order = {test: place for place, test in enumerate(selection.get("order", ()))}
         if self._order and getattr(config.option, "tx", None):
@@ -63,18 +58,10 @@ class Selection:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._restore_ids(session.items)
         ids = {id_of(item.nodeid) for item in session.items}
-        wanted = set(sorted(ids)[self._part.get("index", 0) :: self._part.get("count", 1)])
-        # A script may run several sessions, and only one of them was collected earlier.
-        if not set(map(function_of, ids)).isdisjoint(map(function_of, self._earlier)):
-            wanted = ids.intersection(self._earlier)
-        self._keep(session, wanted - self._done)
-        if self._link.welcome.get("vetsTests"):
-            for tests in names_in_parts(session):
-                vetting = self._link.send({"candidates": {"tests": tests}}, wait=True)
-                ids.difference_update(vetting.get("leaveOut", ()))
-            self._keep(session, ids)
-        if self._given_up:
-            self._give_up(session)
+        self._keep(session, still_to_run(self._link, ids))
+        self._keep(session, ids - turned_down(self._link, names_of(session)))
+        if self._gives_up:
+            self._keep(session, {id_of(one.nodeid) for one in session.items if self._may_run(one)})
         if self._order:
             session.items.sort(key=lambda item: self._order.get(id_of(item.nodeid), 0))
 
@@ -97,15 +84,9 @@ class Selection:
             session.items[:] = [item for item in session.items if id_of(item.nodeid) in wanted]
             session.config.hook.pytest_deselected(items=left_out)
 
-    def _give_up(self, session: pytest.Session) -> None:
-        kept = set()
-        for item in session.items:
-            keys = self._given_up.intersection(key_of(one, item) for one in shared_fixtures(item))
-            if keys:
-                self._link.send({"givenUp": {"fixture": min(keys), "tests": [id_of(item.nodeid)]}})
-            else:
-                kept.add(id_of(item.nodeid))
-        self._keep(session, kept)
+    def _may_run(self, item: pytest.Item) -> bool:
+        keys = (key_of(fixture, item) for fixture in shared_fixtures(item))
+        return not is_given_up(self._link, id_of(item.nodeid), keys)
 
     def _restore_ids(self, items: list[pytest.Item]) -> None:
         """Parameters named by an address or a random number get their earlier ids, by position."""

@@ -9,16 +9,16 @@ import os
 from pathlib import Path
 
 import pytest
+from rankwatch_session.link import Link
+from rankwatch_session.nccl_log import NcclLog
+from rankwatch_session.own_errors import attempt
+from rankwatch_session.unfinished import Unfinished
 
 from .fixtures import Fixtures
-from .guard import attempt
 from .last_words import LastWords
 from .limits import Limits
-from .link import Link
-from .nccl_log import NcclLog
 from .nearest import Nearest
 from .progress import Progress
-from .unfinished import Unfinished
 
 
 class RunFolders:
@@ -57,6 +57,6 @@ def register_parts(config: pytest.Config, link: Link, witness_folder: str) -> No
 
         register(Selection(config, link))
     if "tracebackFolder" in link.welcome:
-        from .tracebacks import Tracebacks
+        from rankwatch_session.tracebacks import Tracebacks
 
         config.add_cleanup(Tracebacks(link.welcome["tracebackFolder"]).end)

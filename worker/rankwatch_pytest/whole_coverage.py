@@ -20,9 +20,9 @@ from typing import Any
 from zlib import crc32
 
 import pytest
+from rankwatch_session.link import Link, Message
 
 from .guard import attempt, guarded
-from .link import Link, Message
 from .reports import HookWrapper
 
 

@@ -29,7 +29,8 @@ struct WatchOptions {
 struct RunOptions : WatchOptions {
   std::optional<std::filesystem::path> suite;
   std::optional<std::filesystem::path> resume;
-  std::optional<std::filesystem::path> durations;
+  std::vector<std::filesystem::path> durations;
+  std::optional<std::filesystem::path> history;
   std::optional<pb::Part> shard;
   std::uint64_t core_budget_bytes = 0;
   std::vector<std::filesystem::path> test_lists;
@@ -71,10 +72,19 @@ struct CompareOptions {
   bool json = false;
 };
 
+struct HistoryOptions {
+  std::vector<std::filesystem::path> runs;
+  std::optional<std::filesystem::path> html;
+  bool json = false;
+};
+
 int RunCommand(const RunOptions& options);
 int ExecCommand(const WatchOptions& options);
 int ShowCommand(const std::filesystem::path& run, const std::string& test);
-int ReportCommand(const std::filesystem::path& run);
+int ReportCommand(const std::filesystem::path& run, bool markdown);
+int MergeCommand(const std::optional<std::filesystem::path>& out,
+                 const std::vector<std::filesystem::path>& runs);
+int HistoryCommand(const HistoryOptions& options);
 int CoreCommand(const std::filesystem::path& file, bool json);
 int DoctorCommand(const DoctorOptions& options);
 int CompareCommand(const CompareOptions& options);

@@ -23,8 +23,12 @@ int ExecCommand(const WatchOptions& options) {
   plan.set_watches_gpus(options.watches_gpus);
   plan.mutable_labels()->insert(options.labels.begin(), options.labels.end());
   pb::Entry& entry = *plan.mutable_entries(0);
-  // exec leaves stdout alone.
-  if (FrameworkOf(entry).needs_stdout) entry.set_framework(pb::Framework::command);
+  if (plan.entries_size() > 1)
+    throw InputError("exec watches one command, and the glob matches several scripts");
+  // exec leaves stdout alone, and starts nothing in the command's place unless it is asked to.
+  if (FrameworkOf(entry).needs_stdout ||
+      (FrameworkOf(entry).needs_starter && !options.plan.framework))
+    entry.set_framework(pb::Framework::command);
   // So its command line stays as it is too, unless pytest would not find the plugin then.
   const bool finds_plugins = !std::getenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD") &&
                              std::ranges::count(options.command, "--disable-plugin-autoload") == 0;

@@ -12,9 +12,11 @@
 #include "runner/report/json/json.h"
 #include "runner/report/model/test_lookup.h"
 #include "runner/report/text/printable.h"
+#include "runner/run_folder/merged_folder.h"
 #include "runner/spawn/local_redactor.h"
 #include "runner/text/counted.h"
 #include "runner/text/input_error.h"
+#include "runner/text/quoting.h"
 
 namespace rankwatch {
 namespace {
@@ -73,11 +75,25 @@ std::string PolluterText(const std::string& id, const pb::PolluterResult& result
   return text + "reproduce: " + PrintableLine(result.reproduce()) + "\n";
 }
 
+// Of a merged run, the first in which the test was red.
+RunFolder PartWithFailure(const PolluterOptions& options) {
+  RunFolder run = RunFolder::Open(options.run);
+  if (!IsMergedRun(options.run)) return run;
+  const std::string id = LookUpTest(run.ReadReport(), options.test);
+  for (const RunFolder& part : PartsOf(run)) {
+    const auto was_red = [&](const pb::TestResult& test) {
+      return test.id() == id && (HasFailed(test) || !test.attempts().empty());
+    };
+    if (std::ranges::any_of(part.ReadReport().tests(), was_red)) return part;
+  }
+  throw InputError(Quoted(id) + " was not red in that run");
+}
+
 int SearchPolluter(const PolluterOptions& options, AgentLoop& agent_loop,
                    std::optional<AgentTable>& agent_table) {
   constexpr int kUsualMostTrials = 8;
   Verdict verdict;
-  RunFolder::Open(options.run).Replay(verdict);
+  PartWithFailure(options).Replay(verdict);
   if (verdict.Run().exec_ranks() > 0 || verdict.Run().plan().entries().empty())
     throw InputError(options.run.string() +
                      " was not made by `rankwatch run`, or has lost its plan");

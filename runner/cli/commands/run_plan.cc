@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "runner/cli/commands/incomplete_run.h"
+#include "runner/cli/commands/plan_from_runs.h"
 #include "runner/journal/salvage.h"
 #include "runner/plan/narrowing.h"
 #include "runner/plan/plan.h"
@@ -19,18 +20,6 @@
 namespace rankwatch {
 namespace {
 
-// An entry's duration is that of its gangs, start-up included.
-void AddDurations(const RunFolder& earlier, pb::Plan& plan) {
-  Verdict verdict;
-  earlier.Replay(verdict);
-  WarnIfIncomplete(earlier.Path(), verdict.Report());
-  std::map<std::string, double> seconds;
-  for (const auto& [id, gang] : verdict.Gangs())
-    seconds[gang.start.entry()] += Seconds(gang.latest - gang.earliest);
-  for (pb::Entry& entry : *plan.mutable_entries())
-    entry.set_expected_duration_s(seconds[entry.name()]);
-}
-
 // Those that only a suite file or a command can take.
 bool HasOptionsForEntries(const PlanOptions& keys) {
   return keys.ranks || keys.wireup || keys.framework || !keys.log_pattern_files.empty() ||
@@ -38,16 +27,18 @@ bool HasOptionsForEntries(const PlanOptions& keys) {
 }
 
 // The entries of the run that --rerun-failed names, with this run's options.
-pb::Plan StoredPlan(const RunOptions& options, const Verdict& earlier, Redactor& redactor) {
-  const bool lost = !HasWholePlan(earlier.Run());
-  if (lost || earlier.Run().exec_ranks() > 0 || HasOptionsForEntries(options.plan)) {
+pb::Plan StoredPlan(const RunOptions& options, const RunToRepeat& earlier, Redactor& redactor) {
+  const bool lost = !earlier.has_whole_plan;
+  if (lost || earlier.is_of_exec || HasOptionsForEntries(options.plan)) {
     throw InputError(
         (lost ? options.rerun_failed->string() + " has lost its plan: " : "") +
         "give the suite file or the command too, as in: rankwatch run --rerun-failed RUN -- "
         "pytest");
   }
-  pb::Plan plan = earlier.Run().plan();
+  pb::Plan plan = earlier.plan;
   RecoverSecrets(plan, redactor);
+  plan.clear_history_runs();
+  plan.clear_sightings();
   plan.clear_stress();
   plan.set_jobs(options.plan.jobs.value_or(0));
   for (pb::Entry& entry : *plan.mutable_entries()) {
@@ -77,20 +68,16 @@ pb::Plan GivenPlan(const RunOptions& options, Redactor& redactor) {
 }
 
 pb::Plan PlanToRerun(const RunOptions& options, Redactor& redactor) {
-  Verdict earlier;
-  const JournalLosses losses = RunFolder::Open(*options.rerun_failed).Replay(earlier);
-  const pb::Report report = earlier.Report();
+  const RunToRepeat earlier = ReadRunToRepeat(*options.rerun_failed);
+  const pb::Report& report = earlier.report;
   WarnIfIncomplete(*options.rerun_failed, report);
   const bool given = options.suite || !options.command.empty();
   pb::Plan plan = given ? GivenPlan(options, redactor) : StoredPlan(options, earlier, redactor);
-  std::set<std::string> unknown;
-  for (const pb::Entry& entry : earlier.Run().plan().entries()) {
-    if (report.exit_status() != 0 && earlier.HasUnknownTests(entry)) unknown.insert(entry.name());
-  }
+
   pb::Plan unsettled = plan;
-  if (losses.lasting.empty()) KeepUnsettled(unsettled, earlier.Run().plan(), report, unknown);
+  if (!earlier.has_lost_records) KeepUnsettled(unsettled, earlier.plan, report, earlier.unknown);
   // What is lost of a run may have been red.
-  if (!losses.lasting.empty() || (unsettled.entries().empty() && !report.complete())) {
+  if (earlier.has_lost_records || (unsettled.entries().empty() && !report.complete())) {
     WarnAboutRun(*options.rerun_failed, "what was red cannot be told, so every test runs again");
     return plan;
   }
@@ -145,18 +132,29 @@ pb::Plan NewPlan(const RunOptions& options, Redactor& redactor) {
   if (all_settled) return plan;
   if (options.stress) MakeStressful(options, plan);
   if (options.debug) MakeDebuggable(plan);
-  if (options.durations) AddDurations(RunFolder::Open(*options.durations), plan);
+  if (options.history) AddHistory(*options.history, plan);
+  if (!options.durations.empty()) AddDurations(options.durations, plan);
   if (options.shard) ApplyShard(plan, *options.shard);
+  for (pb::Entry& entry : *plan.mutable_entries()) {
+    if (entry.jobs() == 1 && !entry.has_shard()) entry.clear_timings();
+  }
   return plan;
 }
 
-// Where the suite file lies does not count, nor what is built in. The first release stored secrets
-// as they were.
+// Where the suite file lies does not count, nor what is built in or taken from earlier runs. The
+// first release stored secrets as they were.
 bool IsSamePlan(pb::Plan stored, pb::Plan given, Redactor& redactor) {
-  stored.clear_suite_file();
-  given.clear_suite_file();
-  RemoveDefaultLogPatterns(stored);
-  RemoveDefaultLogPatterns(given);
+  for (pb::Plan* plan : {&stored, &given}) {
+    plan->clear_suite_file();
+    plan->clear_history_runs();
+    plan->clear_sightings();
+    plan->clear_division();
+    for (pb::Entry& entry : *plan->mutable_entries()) {
+      entry.clear_expected_duration_s();
+      entry.clear_timings();
+    }
+    RemoveDefaultLogPatterns(*plan);
+  }
   redactor.Admit(stored);
   return google::protobuf::util::MessageDifferencer::Equals(stored, given);
 }
@@ -177,14 +175,15 @@ pb::Plan PlanToResume(const RunOptions& options, const std::filesystem::path& ru
     throw InputError(run.string() + " was not made by `rankwatch run`, so it cannot be resumed");
   }
   const PlanOptions& keys = options.plan;
-  const bool any_option = keys.timeout_s || keys.startup_timeout_s || keys.stall_timeout_s ||
-                          HasOptionsForEntries(keys) || keys.jobs || keys.retries || keys.isolate ||
-                          keys.clean_leftovers || !options.entries.empty() ||
-                          !options.filters.empty() || !options.plan.platforms.empty() ||
-                          !options.labels.empty() || options.rerun_failed || options.run_waived ||
-                          options.strict_requirements || options.fail_fast || options.debug ||
-                          options.cuda_dumps || options.shard || options.durations ||
-                          options.core_budget_bytes > 0 || options.witness != pb::Tier::automatic;
+  const bool any_option =
+      keys.timeout_s || keys.startup_timeout_s || keys.stall_timeout_s ||
+      HasOptionsForEntries(keys) || keys.jobs || keys.retries || keys.isolate ||
+      keys.clean_leftovers || !options.entries.empty() || !options.filters.empty() ||
+      !options.plan.platforms.empty() || !options.labels.empty() || options.rerun_failed ||
+      options.run_waived || options.strict_requirements || options.fail_fast || options.debug ||
+      options.cuda_dumps || options.shard || !options.durations.empty() || options.history ||
+      !keys.retry_on.empty() || !keys.infrastructure.empty() || options.core_budget_bytes > 0 ||
+      options.witness != pb::Tier::automatic;
   const bool given = options.suite || !options.command.empty();
   if (given ? !IsSamePlan(plan, NewPlan(options, redactor), redactor) : any_option) {
     throw InputError(

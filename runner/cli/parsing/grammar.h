@@ -16,6 +16,7 @@
 #include "runner/plan/input/bounds.h"
 #include "runner/plan/input/quantities.h"
 #include "runner/plan/shard.h"
+#include "runner/plan/suite/value_checks.h"
 
 namespace rankwatch {
 
@@ -32,6 +33,8 @@ class Grammar {
     if (subcommand == "stress") DefineStress();
     if (subcommand == "show") DefineShow();
     if (subcommand == "report") DefineReport();
+    if (subcommand == "merge") DefineMerge();
+    if (subcommand == "history") DefineHistory();
     if (subcommand == "compare") DefineCompare();
     if (subcommand == "waivers") DefineWaivers();
     if (subcommand == "polluter") DefinePolluter();
@@ -66,6 +69,8 @@ class Grammar {
     AddList(app_, "--log-patterns", "FILE", run_.plan.log_pattern_files,
             "More patterns of KV-cache lines, log prefixes and titles");
     AddPairs(app_, "--label", run_.labels, "Describe the run, for compare");
+    AddCheckedList(app_, "--infrastructure", "PATTERN", run_.plan.infrastructure, CheckedRegex,
+                   "A regex: failures that match are the infrastructure's, not the code's");
     app_.add_flag("--cuda-dump", run_.cuda_dumps,
                   "Have CUDA write a small dump, to name a faulting kernel");
   }
@@ -114,8 +119,12 @@ class Grammar {
              kMostEntryRetries, 0);
     app_.add_flag("--fail-fast", run_.fail_fast, "Stop at the first red test");
     app_.add_flag("--debug", run_.debug, "Hold a process at its fatal signal, for gdb");
-    AddText(app_, "--durations", "RUN", run_.durations,
-            "Start with the entries that took longest in this run");
+    AddCheckedList(app_, "--retry-on", "CAUSE", run_.plan.retry_on, CheckedRetryCause,
+                   "Retry only this cause, or infrastructure, on another node if there is one");
+    AddList(app_, "--durations", "RUN", run_.durations,
+            "Balance shards and jobs by the durations in this run");
+    AddText(app_, "--history", "DIR", run_.history,
+            "Say of each finding whether the runs in this folder had it");
     AddText(app_, "--resume", "RUN", run_.resume, "Carry on with a run that was killed");
     CLI::Option* dry_run = app_.add_flag("--dry-run", run_.dry_run,
                                          "Print what would run, where, and in what environment");
@@ -157,7 +166,27 @@ class Grammar {
 
   void DefineReport() {
     AddText(app_, "RUN", "", path_, "A run folder")->required();
-    act_ = [this] { return ReportCommand(path_); };
+    BeginGroup(app_, "Options");
+    app_.add_flag("--markdown", markdown_, "Only print a summary for a pull request");
+    act_ = [this] { return ReportCommand(path_, markdown_); };
+  }
+
+  void DefineMerge() {
+    app_.add_option("RUN", runs_, "The run folder of a shard, or of a machine")->required();
+    BeginGroup(app_, "Options");
+    AddText(app_, "--out", "DIR", run_.out,
+            "The merged run's folder, new or empty (default: a new one under rankwatch-runs/)");
+    act_ = [this] { return MergeCommand(run_.out, runs_); };
+  }
+
+  void DefineHistory() {
+    app_.add_option("RUN", history_.runs, "A run folder, its report.json, or a folder of runs")
+        ->required();
+    BeginGroup(app_, "Options");
+    app_.add_flag("--json", history_.json, "Print JSON");
+    AddText(app_, "--html", "FILE", history_.html,
+            "Also write a page with a grid of tests by runs");
+    act_ = [this] { return HistoryCommand(history_); };
   }
 
   void DefineCompare() {
@@ -218,12 +247,14 @@ class Grammar {
   double duration_s_ = 0;
   bool until_failure_ = false;
   CompareOptions compare_;
+  HistoryOptions history_;
   DoctorOptions doctor_;
   PolluterOptions polluter_;
   std::filesystem::path path_;
   std::vector<std::filesystem::path> runs_;
   std::string test_;
   bool json_ = false;
+  bool markdown_ = false;
 };
 
 }  // namespace rankwatch

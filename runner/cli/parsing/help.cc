@@ -18,15 +18,15 @@ struct HelpPage {
   std::string_view examples;
 };
 
-constexpr std::array<HelpPage, 10> kHelpPages = {{
+constexpr auto kHelpPages = std::to_array<HelpPage>({
     {"run", "Run a suite file or a command, test by test", R"(
   rankwatch run [OPTION...] SUITE
   rankwatch run [OPTION...] -- COMMAND...)",
      R"(
 Runs tests on this machine, or over the ranks of the mpirun or srun that started
-it. pytest and GoogleTest are seen test by test, and carry on after a death. Any
-other command is one test. Exits 0 if all is well, 1 if something is red, 2 for
-bad input, and 3 if the run is incomplete or no test ran.)",
+it. pytest, unittest and GoogleTest are seen test by test, and carry on after a
+death. Any other command is one test. Exits 0 if all is well, 1 if something is
+red, 2 for bad input, and 3 if the run is incomplete or no test ran.)",
      R"(
   rankwatch run --timeout 10m --out results -- pytest tests/
   rankwatch run --rerun-failed results
@@ -70,12 +70,31 @@ whole stacks, memory and last words. Exits 0 whatever the run's verdict.)",
   rankwatch show results
   rankwatch show results test_beam_search)"},
     {"report", "Rebuild a run's reports from its journals", R"(
-  rankwatch report RUN)",
+  rankwatch report [OPTION...] RUN)",
      R"(
 Writes report.json, junit.xml and report.html anew, also for a run that was
 killed. Exits 0 whatever the run's verdict.)",
      R"(
-  rankwatch report results)"},
+  rankwatch report results
+  rankwatch report --markdown results > comment.md)"},
+
+    {"merge", "Make one run of shards or machines", R"(
+  rankwatch merge [OPTION...] RUN...)",
+     R"(
+Writes a run folder with one report.json, junit.xml and report.html. Exits as
+run does: with 3 if a shard is missing.)",
+     R"(
+  rankwatch merge --out merged nightly results)"},
+
+    {"history", "Follow each test and signature over many runs", R"(
+  rankwatch history [OPTION...] RUN...)",
+     R"(
+Tells what is broken and since which run, intermittent, fixed, slower, or tied
+to one host, GPU or library, and which waivers can go. A run that cannot be read
+is named and passed over. Exits 0 whatever it finds.)",
+     R"(
+  rankwatch history nightly results
+  rankwatch history --html history.html nightly results)"},
     {"compare", "Tell new failures from old ones", R"(
   rankwatch compare [OPTION...] BASE NEW...
   rankwatch compare [OPTION...] --base BASE [--base BASE]... NEW...)",
@@ -109,7 +128,7 @@ Prints the signal, the address, each thread's stack and the modules of a core
 file. The program and its libraries must be at their paths on this machine.)",
      R"(
   rankwatch core core.4242)"},
-}};
+});
 
 constexpr std::string_view kProgramHelp =
     R"(rankwatch runs test suites, watches every process, and says why one died.

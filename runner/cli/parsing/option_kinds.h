@@ -84,6 +84,14 @@ inline CLI::Option* AddList(CLI::App& app, const std::string& name, const std::s
       ->allow_extra_args(false);
 }
 
+// The same with a function that returns each value, or refuses it.
+inline void AddCheckedList(CLI::App& app, const std::string& name, const std::string& kind,
+                           std::vector<std::string>& values,
+                           std::string (*check)(const std::string&), const std::string& help) {
+  const auto take = [&values, check](const std::string& text) { values.push_back(check(text)); };
+  AddOption(app, name, kind, take, help + " (repeatable)")->trigger_on_parse();
+}
+
 // One that may be repeated, and takes KEY=VALUE.
 inline void AddPairs(CLI::App& app, const std::string& name,
                      std::map<std::string, std::string>& pairs, const std::string& help) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "runner/cluster/jobs/wireup.h"
 #include "runner/verdict/incidents/incident.h"
@@ -128,11 +129,16 @@ void Gang::FailWiring(const std::string& why, const std::string& output) {
 
 void Gang::HearEvent(int worker, const pb::Event& event) {
   if (event.look().reason() == pb::Look::STUCK_CHECK) return HearStuckCheck(worker, event.look());
+  // A framework that cannot wait has gone on with its broken context. The next gang runs those
+  // tests.
+  if (reason_ == StopReason::kContextBroken &&
+      (event.has_test_started() || event.has_test_failed() || event.has_test_finished() ||
+       event.has_session_finished()))
+    return;
   Record(event);
   actions_.events.back().set_worker(worker);
   living_.at(worker).Note(event);
-  const std::optional<StopReason> reason =
-      ShouldStop(spec_.entry(), Ranks(), living_.at(worker), event);
+  const std::optional<StopReason> reason = ShouldStop(spec_, Ranks(), living_.at(worker), event);
 
   if (event.has_look() && event.look().reason() == pb::Look::BEFORE_TEARDOWN)
     awaited_looks_.erase(worker);
@@ -147,7 +153,7 @@ void Gang::HearEvent(int worker, const pb::Event& event) {
   if (reason) Stop(*reason);
   if (event.has_standstill() || event.has_worker_ended()) EndIfAllAreStalled();
   if (event.has_at_gate() || event.has_worker_ended() || event.has_session_finished() ||
-      event.has_stood_aside())
+      event.has_stood_aside() || event.has_test_finished())
     OpenGateIfAllAreThere();
 }
 
@@ -184,9 +190,17 @@ void Gang::OpenGateIfAllAreThere() {
   for (const auto& [number, worker] : living_) {
     if (worker.is_rank && !at_gate_.contains(number) && !worker.session_finished) return;
   }
-  if (std::ranges::any_of(living_,
-                          [](const auto& worker) { return worker.second.has_broken_context; }))
-    return Stop(StopReason::kContextBroken);
+  const auto any = [&](const auto& holds) {
+    return std::ranges::any_of(living_ | std::views::values, holds);
+  };
+  if (any(&LivingWorker::has_broken_context)) {
+    // The other workers of pytest-xdist are not ended in the middle of a test.
+    const auto is_busy = [](const LivingWorker& one) {
+      return one.delegates && !one.running.empty();
+    };
+    if (!any(is_busy)) Stop(StopReason::kContextBroken);
+    return;
+  }
   pb::Order order;
   order.set_open_gate(true);
   for (const int worker : std::exchange(at_gate_, {})) {
@@ -203,7 +217,8 @@ void Gang::EndIfAllAreStalled() {
       !std::ranges::all_of(living_, is_stalled))
     return;
   const auto in_test = std::ranges::find_if(living_, [&](const auto& worker) {
-    return worker.second.is_rank && !at_gate_.contains(worker.first);
+    return worker.second.is_rank &&
+           (!at_gate_.contains(worker.first) || !worker.second.running.empty());
   });
   if (in_test == living_.end()) return;
   pb::Order order;

@@ -55,8 +55,8 @@ pb::WorkerSpec Job::GangSpec() const {
   if (entry_.in_order()) *spec.mutable_selection()->mutable_order() = entry_.only();
   const int shards = std::max(1, entry_.shard().count());
   if (shards * entry_.jobs() > 1) {
-    spec.mutable_selection()->mutable_part()->set_count(shards * entry_.jobs());
-    spec.mutable_selection()->mutable_part()->set_index(entry_.shard().index() + (index_ * shards));
+    spec.mutable_selection()->mutable_part()->set_count(entry_.jobs());
+    spec.mutable_selection()->mutable_part()->set_index(index_);
   }
   return spec;
 }

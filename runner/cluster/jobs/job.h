@@ -29,6 +29,8 @@ class Job {
   // Until it is finished, TakeLaunch and Conclude are called in turn.
   bool Finished() const { return !next_; }
   Launch TakeLaunch();
+  // Those that the next launch should not run on, if there are others.
+  const std::set<std::string>& HostsToAvoid() const { return next_.value().hosts_to_avoid; }
   void Conclude(const GangRecord& gang, const GangResults& results);
 
   // Whether tests were cut short by a lost agent. A resumed run tries them again.

@@ -58,7 +58,7 @@ void JobQueue::Conclude(int ticket, int gang) {
     has_lost_gpus_ = true;
     for (const std::string& name : {gpu.uuid, std::to_string(gpu.index)}) {
       for (const int stranded : scheduler_.RemoveGpu(gpu.host, name))
-        Drop(stranded, "it no longer fits the GPUs that are left", false);
+        Requeue(stranded, "it no longer fits the GPUs that are left");
     }
   }
   Job& job = jobs_.at(ticket);
@@ -69,7 +69,7 @@ void JobQueue::Conclude(int ticket, int gang) {
 
 void JobQueue::LoseAgent(int agent) {
   for (const int ticket : scheduler_.RemoveAgent(agent))
-    Drop(ticket, "it no longer fits the agents that are left", false);
+    Requeue(ticket, "it no longer fits the agents that are left");
 }
 
 void JobQueue::Add(const pb::Entry& entry, int index, int round) {
@@ -77,14 +77,32 @@ void JobQueue::Add(const pb::Entry& entry, int index, int round) {
   Queue(next_ticket_++);
 }
 
+Demand JobQueue::DemandOf(const Job& job) const {
+  const Demand& anywhere = clearances_.at(job.Entry().name()).demand;
+  if (job.HostsToAvoid().empty()) return anywhere;
+  Demand elsewhere = anywhere;
+  for (int agent = 0; anywhere.hosts.empty() && agent < agent_table_.Size(); ++agent)
+    elsewhere.hosts.push_back(agent_table_.Hello(agent).host());
+  std::erase_if(elsewhere.hosts,
+                [&](const std::string& host) { return job.HostsToAvoid().contains(host); });
+  return elsewhere.hosts.empty() || scheduler_.WhyNeverFits(elsewhere) ? anywhere : elsewhere;
+}
+
 void JobQueue::Queue(int ticket) {
   const Job& job = jobs_.at(ticket);
   if (job.Finished()) return Finish(ticket);
-  const Demand& demand = clearances_.at(job.Entry().name()).demand;
+  const Demand demand = DemandOf(job);
   if (const std::optional<std::string> reason = scheduler_.WhyNeverFits(demand))
     return Drop(ticket, *reason, !agent_table_.AnyLost() && !has_lost_gpus_);
   // A test list fixes the order, so a line is seen through to its end.
   if (job.Started() && !job.Entry().origin().empty()) return scheduler_.SubmitFirst(ticket, demand);
+  scheduler_.Submit(ticket, demand);
+}
+
+// It may have lost only the hosts that it preferred.
+void JobQueue::Requeue(int ticket, const std::string& reason_to_drop) {
+  const Demand demand = DemandOf(jobs_.at(ticket));
+  if (scheduler_.WhyNeverFits(demand)) return Drop(ticket, reason_to_drop, false);
   scheduler_.Submit(ticket, demand);
 }
 

@@ -35,7 +35,9 @@ class JobQueue {
 
  private:
   void Add(const pb::Entry& entry, int index, int round);
+  Demand DemandOf(const Job& job) const;
   void Queue(int ticket);
+  void Requeue(int ticket, const std::string& reason_to_drop);
   void Finish(int ticket);
   void Drop(int ticket, const std::string& reason, bool skipped);
 

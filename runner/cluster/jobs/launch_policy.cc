@@ -30,6 +30,7 @@ std::optional<LaunchPolicy::Choice> EachTestOnce::Next(const TestLedger& ledger,
                             [&](const std::string& test) { return of_gpu_.contains(test); }))
       spec.set_cuda_dumps(true);
     Choice choice{std::move(spec)};
+    choice.hosts_to_avoid = retry->hosts_to_avoid;
     choice.gang.set_attempt(retry->attempt);
     choice.gang.set_provisional(retry->provisional);
     choice.gang.mutable_confirms()->Assign(retry->confirms.begin(), retry->confirms.end());

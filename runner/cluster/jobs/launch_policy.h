@@ -14,6 +14,7 @@ class LaunchPolicy {
   struct Choice {
     pb::WorkerSpec spec;
     pb::GangStarted gang;  // Only which retry it is, and which fixtures are given up.
+    std::set<std::string> hosts_to_avoid;
   };
 
   virtual ~LaunchPolicy() = default;

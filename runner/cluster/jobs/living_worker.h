@@ -18,6 +18,7 @@ struct LivingWorker {
   bool session_finished = false;       // Its framework has ended in its orderly way.
   double quiet_s = 0;                  // As of its last Standstill.
   std::multiset<std::string> running;  // The run's own tests.
+  bool delegates = false;              // Several processes share its tests, as under pytest-xdist.
 
   std::set<int> gpu_users;          // By pid; 0 for those that NVML cannot name.
   bool has_broken_context = false;  // The process that runs its tests has had a fatal CUDA error.
@@ -33,6 +34,7 @@ struct LivingWorker {
     if (const pb::CudaDump& dump = event.cuda_dump(); !dump.exception().empty())
       has_broken_context =
           has_broken_context || dump.whereabouts().role() == pb::Whereabouts::TEST_PROCESS;
+    delegates = delegates || event.test_started().delegate() != 0;
     if (event.has_worker_started()) traced = event.worker_started().tier() == pb::Tier::trace;
     if (event.has_session_started()) session_finished = false;  // A script may run several.
     if (event.has_session_finished() || event.has_stood_aside()) session_finished = true;

@@ -32,12 +32,17 @@ StopPolicy PolicyOf(StopReason reason) {
   throw std::invalid_argument("no such reason to stop");
 }
 
-std::optional<StopReason> ShouldStop(const pb::Entry& entry, int ranks, const LivingWorker& worker,
-                                     const pb::Event& event) {
+std::optional<StopReason> ShouldStop(const pb::WorkerSpec& spec, int ranks,
+                                     const LivingWorker& worker, const pb::Event& event) {
   if (event.has_time_limit_passed()) return StopReason::kTimeLimit;
   if (ranks > 1 && event.has_ending() && EndsWorker(event.ending())) return StopReason::kRankDied;
+  // Tests that were listed beforehand come to no gate, unless there are ranks to keep in step.
+  if (ranks == 1 && worker.has_broken_context && event.test_finished().tests_size() == 1 &&
+      !spec.known_tests().empty() &&
+      spec.known_tests().rbegin()->id() != event.test_finished().tests(0))
+    return StopReason::kContextBroken;
   if (!event.has_worker_ended() || !worker.is_rank) return std::nullopt;
-  const bool in_session = FrameworkOf(entry).has_tests && !worker.session_finished;
+  const bool in_session = FrameworkOf(spec.entry()).has_tests && !worker.session_finished;
   if (in_session || event.worker_ended().has_error()) return StopReason::kRankLeftEarly;
   return std::nullopt;
 }

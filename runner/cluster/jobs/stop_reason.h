@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "proto/control.pb.h"
 #include "proto/plan.pb.h"
 #include "runner/cluster/jobs/living_worker.h"
 
@@ -35,7 +36,7 @@ struct StopPolicy {
 StopPolicy PolicyOf(StopReason reason);
 
 // Whether one event of `worker` is reason to stop a gang of `ranks`.
-std::optional<StopReason> ShouldStop(const pb::Entry& entry, int ranks, const LivingWorker& worker,
-                                     const pb::Event& event);
+std::optional<StopReason> ShouldStop(const pb::WorkerSpec& spec, int ranks,
+                                     const LivingWorker& worker, const pb::Event& event);
 
 }  // namespace rankwatch

@@ -94,7 +94,7 @@ bool TestLedger::AnyPending() const { return !tests_.collected || CountPending()
 std::optional<TestLedger::Retry> TestLedger::NextRetry() const {
   for (const auto& [test, due] : retries_) {
     if (!due.passed_alone && due.follows.empty())
-      return Retry{{test}, due.tries + 1, due.order != nullptr};
+      return Retry{{test}, due.tries + 1, due.order != nullptr, {}, due.hosts};
   }
   const auto to_confirm =
       std::ranges::find_if(retries_, [](const auto& due) { return due.second.passed_alone; });
@@ -117,7 +117,7 @@ std::optional<TestLedger::Retry> TestLedger::RetryOfFollowers() const {
   const auto first = std::ranges::find_if(
       retries_, [&](const auto& due) { return !hopeless.contains(due.second.follows); });
   if (first == retries_.end()) return std::nullopt;
-  Retry retry{.attempt = first->second.tries + 1};
+  Retry retry{.attempt = first->second.tries + 1, .hosts_to_avoid = first->second.hosts};
   for (const pb::TestName& test : tests_.known) {
     const auto due = retries_.find(test.id());
     if (due != retries_.end() && due->second.follows == first->second.follows &&
@@ -164,6 +164,9 @@ void TestLedger::BookTry(const GangRecord& gang, const pb::TestResult& test,
   if (auto earlier = retries_.extract(id)) due = std::move(earlier.mapped());
   due.passed_alone = gang.start.provisional() && IsPass(test.outcome()) && due.order;
   due.follows = test.follows();
+  if (test.infrastructure() || !entry_.retry_on().empty()) {
+    for (const auto& [number, worker] : gang.workers) due.hosts.insert(worker.start.host());
+  }
   if (!due.passed_alone) {
     due.tries = gang.start.confirms().empty() ? gang.start.attempt() : due.tries + 1;
     if (!IsRetriable(entry_, gang, test) || due.tries >= entry_.retries()) return;

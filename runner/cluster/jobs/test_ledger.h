@@ -31,6 +31,7 @@ class TestLedger {
     int attempt = 0;                 // 1 for the first retry.
     bool provisional = false;        // As in pb::GangStarted, like the next.
     std::vector<std::string> confirms;
+    std::set<std::string> hosts_to_avoid;
   };
 
   // `entry` must outlive this.
@@ -65,7 +66,8 @@ class TestLedger {
     int tries = 0;  // The retries so far.
     Order order;    // For a death behind other tests: those of its process, it among them.
     bool passed_alone = false;
-    std::string follows;  // As in pb::TestResult.
+    std::string follows;          // As in pb::TestResult.
+    std::set<std::string> hosts;  // Where it has failed, if that may be the node's doing.
 
     std::pair<int, bool> Progress() const { return {tries, passed_alone}; }
   };

@@ -53,6 +53,8 @@ pb::Plan Victim::PlanOf(const std::vector<PolluterSearch::Trial>& trials) const 
     entry.clear_shard();
     entry.clear_only();
     entry.set_in_order(true);
+    entry.set_cleans_at_end(true);  // What one trial has made would break the next ones.
+    entry.clear_timings();
     for (const int place : trial) entry.add_only(earlier_.at(place));
     entry.add_only(id_);
   }

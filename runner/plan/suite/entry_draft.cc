@@ -34,7 +34,13 @@ EntryDraft DraftIn(const std::filesystem::path& folder) {
 void ApplyOptions(const PlanOptions& options, pb::Entry& entry) {
   const bool has_one_test = entry.framework() == pb::Framework::command;
   entry.set_jobs(has_one_test ? 1 : options.jobs.value_or(std::max(entry.jobs(), 1)));
-  entry.set_retries(options.retries.value_or(entry.retries()));
+  const int least_retries = options.retry_on.empty() ? 0 : 1;
+  entry.set_retries(options.retries.value_or(std::max(entry.retries(), least_retries)));
+  if (!options.retry_on.empty())
+    entry.mutable_retry_on()->Assign(options.retry_on.begin(), options.retry_on.end());
+  for (const std::string& pattern : options.infrastructure) {
+    if (std::ranges::count(entry.infrastructure(), pattern) == 0) entry.add_infrastructure(pattern);
+  }
   entry.set_isolate(options.isolate || entry.isolate());
   entry.set_clean_leftovers(options.clean_leftovers || entry.clean_leftovers());
 

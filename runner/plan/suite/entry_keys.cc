@@ -13,6 +13,7 @@
 #include "runner/plan/suite/command_key.h"
 #include "runner/plan/suite/env_keys.h"
 #include "runner/plan/suite/requirements.h"
+#include "runner/plan/suite/value_checks.h"
 #include "runner/text/quoting.h"
 #include "runner/text/suggestion.h"
 
@@ -90,6 +91,14 @@ void ReadOverrides(const YamlValue& field, EntryDraft& draft) {
   }
 }
 
+std::vector<std::string> ReadChecked(const YamlValue& field,
+                                     std::string (*check)(const std::string&)) {
+  std::vector<std::string> values;
+  for (const YamlValue& item : field.OneOrMore(kMostLogPatterns))
+    values.push_back(item.Blame([&] { return check(item.Line()); }));
+  return values;
+}
+
 struct Key {
   std::string_view name;
   void (*read)(const YamlValue& field, EntryDraft& draft);
@@ -110,6 +119,8 @@ constexpr auto kKeys = std::to_array<Key>({
     {"overrides", ReadOverrides},
     {"requires", [](auto& field, auto& draft) { *draft.entry.mutable_requirements() = ReadRequirements(field); }},
     {"retries", [](auto& field, auto& draft) { draft.entry.set_retries(ReadCount(field, kMostEntryRetries, 0)); }},
+    {"retry_on", [](auto& field, auto& draft) { Assign(draft.entry.mutable_retry_on(), ReadChecked(field, CheckedRetryCause)); }},
+    {"infrastructure", [](auto& field, auto& draft) { Assign(draft.entry.mutable_infrastructure(), ReadChecked(field, CheckedRegex)); }},
     {"isolate", [](auto& field, auto& draft) { draft.entry.set_isolate(ReadBoolean(field, "isolate")); }},
     {"clean_leftovers", [](auto& field, auto& draft) { draft.entry.set_clean_leftovers(ReadBoolean(field, "clean_leftovers")); }},
     {"jobs", [](auto& field, auto& draft) { draft.entry.set_jobs(ReadCount(field, kMostJobs)); }},

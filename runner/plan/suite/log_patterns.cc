@@ -17,6 +17,7 @@ namespace {
 
 constexpr const char* kDefaultPatterns =
 #include "embedded/log-patterns.yaml.inc"
+#include "runner/plan/suite/value_checks.h"
     ;
 
 // One list of a file.
@@ -31,19 +32,12 @@ std::vector<PatternList> PatternLists() {
            pb::LogPattern::KV_CACHE,
            {"size", "unit", "size2", "unit2", "tokens", "blocks"}},
           {"prefixes", pb::LogPattern::PREFIX, {"pid", "rank", "name"}},
-          {"titles", pb::LogPattern::TITLE, {"rank"}}};
+          {"titles", pb::LogPattern::TITLE, {"rank"}},
+          {"infrastructure", pb::LogPattern::INFRASTRUCTURE, {}}};
 }
 
 std::string ReadRegex(const YamlValue& field, const std::vector<std::string>& known) {
-  const RE2 regex(field.Line(), RE2::Quiet);
-  if (!regex.ok()) field.Refuse("not a valid RE2 regex: " + Escaped(regex.error()));
-  if (regex.ProgramSize() > kMostRegexInstructions) {
-    field.Refuse(
-        fmt::format("the regex compiles to more than the limit of {} instructions; make "
-                    "its counted repeats smaller",
-                    kMostRegexInstructions));
-  }
-  if (RE2::PartialMatch("", regex)) field.Refuse("the regex matches even an empty line");
+  const RE2 regex(field.Blame([&] { return CheckedRegex(field.Line()); }));
   for (const auto& [group, index] : regex.NamedCapturingGroups()) {
     if (std::ranges::find(known, group) != known.end()) continue;
     field.Refuse(fmt::format("unknown group {}; {}", Quoted(group), Suggestion(group, known)));
@@ -66,6 +60,7 @@ const std::vector<pb::LogPattern>& BuiltInPatterns() {
     std::vector<pb::LogPattern> patterns;
     const YamlValue document = ParseYaml(kDefaultPatterns, "configs/log-patterns.yaml");
     for (const PatternList& list : PatternLists()) {
+      if (!document.Find(list.key)) continue;
       for (const YamlValue& item : document.Get(list.key).Items())
         patterns.push_back(PatternOf(item.Get("name").Text(), item.Get("regex").Text(), list));
     }
@@ -110,7 +105,7 @@ void AddLogPatterns(pb::Plan& plan, const std::filesystem::path& file) {
   const YamlValue document = ReadYamlFile(file);
   if (document.Fields().empty()) document.Refuse("'patterns' is missing");
   for (const YamlValue& field : document.Fields())
-    field.ExpectKeyAmong({"patterns", "prefixes", "titles"});
+    field.ExpectKeyAmong({"patterns", "prefixes", "titles", "infrastructure"});
   for (const PatternList& list : PatternLists()) {
     if (!document.Find(list.key)) continue;
     for (const YamlValue& item : document.Get(list.key).Items()) AddPattern(plan, item, list);

@@ -19,6 +19,8 @@ struct PlanOptions {
   std::optional<int> jobs;  // Also the plan's least number of slots.
   std::vector<std::filesystem::path> log_pattern_files;
   std::optional<int> retries;
+  std::vector<std::string> retry_on;
+  std::vector<std::string> infrastructure;  // These add to an entry's own.
   bool isolate = false;
   bool clean_leftovers = false;
   std::vector<std::filesystem::path> waiver_files;

@@ -12,6 +12,7 @@
 #include "runner/plan/programs/program_search.h"
 #include "runner/plan/suite/entry_keys.h"
 #include "runner/plan/suite/log_patterns.h"
+#include "runner/plan/suite/script_globs.h"
 #include "runner/plan/suite/waiver_file.h"
 #include "runner/plan/yaml/yaml_file.h"
 #include "runner/text/phrases.h"
@@ -42,13 +43,16 @@ std::vector<fs::path> FilesNamedBy(const YamlValue* field, const fs::path& folde
   return files;
 }
 
-pb::Entry PlanEntry(const YamlValue& item, EntryDraft draft, const PlanOptions& options,
-                    ProgramSearch& programs) {
+std::vector<pb::Entry> PlanEntries(const YamlValue& item, EntryDraft draft,
+                                   const PlanOptions& options, ProgramSearch& programs) {
   ReadEntryKeys(item, draft);
   const YamlValue* own_command = item.Find("command");
   if (own_command == nullptr && draft.entry.command().empty()) item.Refuse("'command' is missing");
   return (own_command != nullptr ? *own_command : item).Blame([&] {
-    return CompleteEntry(std::move(draft), options, programs);
+    std::vector<pb::Entry> entries;
+    for (EntryDraft& one : ExpandScripts(std::move(draft), options))
+      entries.push_back(CompleteEntry(std::move(one), options, programs));
+    return entries;
   });
 }
 
@@ -61,8 +65,8 @@ void AddEntries(pb::Plan& plan, const YamlValue& list, const EntryDraft& default
   std::map<std::string, int> lines;
   ProgramSearch programs;
   size_t bytes = 0;
-  for (const YamlValue& item : list.Items()) {
-    const pb::Entry& entry = *plan.add_entries() = PlanEntry(item, defaults, options, programs);
+  const auto add = [&](const YamlValue& item, pb::Entry planned) {
+    const pb::Entry& entry = *plan.add_entries() = std::move(planned);
     if (const auto [first, is_new] = lines.emplace(entry.name(), item.line); !is_new) {
       // A name that is made from the command may hold a secret.
       item.Refuse(fmt::format("the entry on line {} has the same name; give each its own `name`",
@@ -73,6 +77,10 @@ void AddEntries(pb::Plan& plan, const YamlValue& list, const EntryDraft& default
       item.Refuse("with their defaults, the entries pass the limit of " +
                   BytesPhrase(kMostExpandedBytes));
     }
+  };
+  for (const YamlValue& item : list.Items()) {
+    for (pb::Entry& entry : PlanEntries(item, defaults, options, programs))
+      add(item, std::move(entry));
   }
 }
 

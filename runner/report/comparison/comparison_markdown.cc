@@ -7,8 +7,8 @@
 #include <set>
 #include <vector>
 
-#include "runner/report/comparison/markdown.h"
 #include "runner/report/comparison/wording.h"
+#include "runner/report/text/markdown.h"
 #include "runner/report/text/printable.h"
 #include "runner/report/text/stack_text.h"
 #include "runner/report/text/wording.h"

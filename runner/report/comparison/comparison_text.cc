@@ -21,7 +21,8 @@ constexpr Heading kNewFailureHeading{"NEW", Tone::kBad};
 void AddNewFailure(Block& block, const pb::Comparison::Item& item) {
   constexpr size_t kMessageLines = 5;
   block.Title(kNewFailureHeading, SubjectOf(item));
-  block.Paragraph(FirstLines(item.summary(), kMessageLines));
+  block.Paragraph(InfrastructureMark(item.infrastructure()) +
+                  FirstLines(item.summary(), kMessageLines));
   if (!item.signature().empty()) {
     block.Row("cause", fmt::format("{}, signature {}", item.cause(), item.signature()));
   }

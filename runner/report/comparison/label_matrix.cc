@@ -8,7 +8,7 @@
 #include <set>
 
 #include "runner/report/comparison/comparison.h"
-#include "runner/report/comparison/markdown.h"
+#include "runner/report/text/markdown.h"
 #include "runner/report/text/wording.h"
 #include "runner/text/input_error.h"
 

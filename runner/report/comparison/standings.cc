@@ -32,20 +32,23 @@ std::vector<FailureKind> FailureKindsOf(const pb::TestResult& test,
     return {{cause, cause->summary()}};
   // A retry that repeats a signature has no finding of its own.
   bool failure_has_finding = false;
-  const auto add_if_plain = [&](int number, pb::Outcome::Value outcome,
-                                const std::string& message) {
+  const auto add_if_plain = [&](int number, pb::Outcome::Value outcome, const std::string& message,
+                                const auto& sites) {
     const bool failed = outcome == pb::Outcome::failed;
     const bool explained = std::ranges::any_of(kinds, [&](const FailureKind& kind) {
       return kind.finding && kind.finding->attempt() == number;
     });
     failure_has_finding = failure_has_finding || (failed && explained);
     if (explained || (number > 0 && (!failed || failure_has_finding))) return;
-    kinds.insert(number == 0 ? kinds.begin() : kinds.end(), {nullptr, message});
+    std::vector<FailureKind> plain;
+    for (const pb::FailureSite& site : sites) plain.push_back({nullptr, message, &site});
+    if (plain.empty()) plain.push_back({nullptr, message});
+    kinds.insert(number == 0 ? kinds.begin() : kinds.end(), plain.begin(), plain.end());
   };
   const pb::Outcome::Value first = waived ? test.unwaived_outcome() : test.outcome();
-  if (IsRed(first)) add_if_plain(0, first, test.message());
+  if (IsRed(first)) add_if_plain(0, first, test.message(), test.sites());
   for (int number = FirstAttemptNumber(test); const pb::Attempt& attempt : test.attempts()) {
-    add_if_plain(number++, attempt.outcome(), attempt.message());
+    add_if_plain(number++, attempt.outcome(), attempt.message(), attempt.sites());
   }
   return kinds;
 }

@@ -15,6 +15,8 @@ namespace rankwatch {
 struct FailureKind {
   const pb::Finding* finding = nullptr;  // Null for a plain failure.
   std::string_view message;
+  // Of a plain failure. Null in a report that has none, where the message must do.
+  const pb::FailureSite* site = nullptr;
 
   // Empty for a plain failure.
   std::string_view Signature() const;

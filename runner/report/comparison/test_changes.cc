@@ -19,6 +19,12 @@ using ChangedItem = pb::Comparison::Item;
 
 void DescribeFailure(const FailureKind& kind, ChangedItem& item) {
   item.set_summary(std::string(kind.message));
+  if (kind.site && !kind.site->file().empty()) {
+    pb::Frame& frame = *item.add_where();
+    frame.set_function(Headline(kind.site->code()));
+    frame.set_file(kind.site->file());
+    frame.set_line(kind.site->line());
+  }
   if (!kind.finding) return;
   item.set_cause(pb::Cause::Value_Name(kind.finding->cause()));
   item.set_signature(kind.finding->signature());
@@ -162,6 +168,7 @@ class ChangeFinder {
     item.set_id(test.id());
     item.set_entry(test.entry());
     if (now) item.set_outcome(pb::Outcome::Value_Name(test.outcome()));
+    item.set_infrastructure(now && IsOnlyInfrastructure(test));
     if (base) {
       item.set_base_outcome(pb::Outcome::Value_Name(base->test->outcome()));
       std::set<std::string_view> signatures;

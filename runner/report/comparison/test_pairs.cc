@@ -7,6 +7,7 @@
 
 #include "runner/report/model/test_outcome.h"
 #include "runner/report/text/printable.h"
+#include "runner/stack/exception_type.h"
 
 namespace rankwatch {
 namespace {
@@ -14,6 +15,25 @@ namespace {
 bool EndedAlike(const Standing& base, const Standing& now) {
   return IsRed(*now.test) ? FirstNewFailure(&base, now) == nullptr
                           : base.test->outcome() == now.test->outcome();
+}
+
+bool IsSameFailure(const FailureKind& old, const FailureKind& now, bool was_flaky) {
+  if (old.finding || now.finding) return old.Signature() == now.Signature();
+  const auto site_of = [](const FailureKind& kind) {
+    pb::FailureSite site;
+    site.set_exception(ExceptionTypeOf(std::string(kind.message)));
+    return kind.site ? *kind.site : site;
+  };
+  const pb::FailureSite before = site_of(old);
+  const pb::FailureSite after = site_of(now);
+  const auto agree = [](const std::string& one, const std::string& other) {
+    return one.empty() || other.empty() || one == other;
+  };
+  if (was_flaky && (before.code().empty() || after.code().empty()) &&
+      Headline(old.message) != Headline(now.message))
+    return false;
+  return agree(before.exception(), after.exception()) && agree(before.place(), after.place()) &&
+         agree(before.code(), after.code());
 }
 
 }  // namespace
@@ -50,15 +70,13 @@ std::vector<TestPair> PairTests(const Standings& base, const Standings& now) {
 
 const FailureKind* FirstNewFailure(const Standing* base, const Standing& now) {
   const bool was_flaky = base && base->test->outcome() == pb::Outcome::flaky;
-  const auto identity = [&](const FailureKind& kind) {
-    return std::pair(kind.Signature(), was_flaky && !kind.finding ? Headline(kind.message) : "");
-  };
-  std::set<std::pair<std::string_view, std::string>> known;
-  if (was_flaky || (base && IsRed(*base->test))) {
-    for (const FailureKind& kind : base->failures) known.insert(identity(kind));
-  }
-  const auto first = std::ranges::find_if(
-      now.failures, [&](const FailureKind& kind) { return !known.contains(identity(kind)); });
+  const bool had_failures = was_flaky || (base && IsRed(*base->test));
+  const auto first = std::ranges::find_if(now.failures, [&](const FailureKind& kind) {
+    const auto is_same = [&](const FailureKind& old) {
+      return IsSameFailure(old, kind, was_flaky);
+    };
+    return !had_failures || std::ranges::none_of(base->failures, is_same);
+  });
   return first == now.failures.end() ? nullptr : &*first;
 }
 

@@ -18,8 +18,9 @@ struct TestPair {
 std::vector<TestPair> PairTests(const Standings& base, const Standings& now);
 
 // The first of the red test's failures that the baseline's test did not have, or null. It had those
-// of its red tries, unless a waiver hid them. Plain failures are all alike, except that one of a
-// flaky test must have the same message.
+// of its red tries, unless a waiver hid them. Plain failures are alike if they agree in all that
+// both sides know of their sites. With no code known, that of a flaky test must have the same
+// message.
 const FailureKind* FirstNewFailure(const Standing* base, const Standing& now);
 
 }  // namespace rankwatch

@@ -35,7 +35,8 @@ std::string SubjectOf(const pb::Comparison::Item& item) {
 }
 
 std::string CauseOf(const pb::Comparison::Item& item) {
-  return item.cause().empty() ? "failed" : item.cause();
+  return (item.cause().empty() ? "failed" : item.cause()) +
+         (item.infrastructure() ? " (infrastructure)" : "");
 }
 
 std::string GistOf(const pb::Comparison::Item& item) {
@@ -44,7 +45,8 @@ std::string GistOf(const pb::Comparison::Item& item) {
   }
   const bool is_red = item.change() == pb::Comparison::Change::new_failure ||
                       item.change() == pb::Comparison::Change::old_failure;
-  return is_red || item.note().empty() ? item.summary() : item.note();
+  return InfrastructureMark(item.infrastructure()) +
+         (is_red || item.note().empty() ? item.summary() : item.note());
 }
 
 std::string PhraseOf(const pb::Comparison::Difference& difference) {

@@ -59,6 +59,7 @@ void AddCardHeader(Element card, const pb::Finding& finding, int position, Headi
     title.Word("span", "place", "in " + Headline(function, kLongestFunction));
   if (!finding.signal().empty()) title.Word("span", "tag", finding.signal());
   if (heading.tone != Tone::kBad) title.Word("span", "tag", heading.word);
+  if (finding.infrastructure()) title.Word("span", "tag", "infrastructure");
   if (finding.attempt() > 0) title.Word("span", "tag", fmt::format("retry {}", finding.attempt()));
   if (finding.round() > 0) title.Word("span", "tag", fmt::format("round {}", finding.round()));
   header.Add("div", "links")

@@ -13,6 +13,7 @@
 #include "runner/report/model/recurrence.h"
 #include "runner/report/model/test_outcome.h"
 #include "runner/report/sections/nccl_sections.h"
+#include "runner/report/sections/test_sections.h"
 #include "runner/report/text/printable.h"
 #include "runner/report/text/wording.h"
 #include "runner/text/counted.h"
@@ -120,10 +121,12 @@ void AddPlainFailures(Element main, const pb::Report& report, const Attribution&
     const Element card = section.Add("article", "card bad");
     const Element title = card.Add("h3", "small");
     title.Word("code", "", test->id());
+    if (test->infrastructure()) title.Word("span", "tag", "infrastructure");
     if (!test->failed_ranks().empty())
       title.Add("span", "quiet",
                 "on " + RanksPhrase({test->failed_ranks().begin(), test->failed_ranks().end()}));
     card.Add("pre", "", FirstLines(test->message(), kMostMessageLines));
+    for (const std::string& row : EvidenceSectionOfTest(*test).rows) card.Add("p", "quiet", row);
     if (!test->nccl_warnings().empty()) {
       card.Add("h4", "", "NCCL warnings");
       card.Add("pre", "",

@@ -77,7 +77,9 @@ void ExplainRedCase(const pb::TestResult& test, Attribution::Findings errors,
 }
 
 std::string JunitFacts(const pb::TestResult& test, const Attribution& attribution) {
-  if (test.follows().empty() && test.evidence().empty() && test.stacks().empty()) return "";
+  if (test.follows().empty() && test.evidence().empty() && test.stacks().empty() &&
+      !test.infrastructure())
+    return "";
   Block block(Style{});
   if (const pb::Finding* cause = attribution.FollowedBy(test))
     block.Row("follows",
@@ -100,6 +102,7 @@ JunitCase JunitCaseOf(const pb::TestResult& test, const Attribution& attribution
                       .system_out = test.output()};
   for (const pb::Property& property : test.properties())
     test_case.properties.emplace_back(property.name(), property.value());
+  if (test.infrastructure()) test_case.properties.emplace_back("rankwatch.infrastructure", "true");
   const Attribution::Findings all_warnings = attribution.WarningsOf(test);
   std::vector warnings(all_warnings.begin(), all_warnings.end());
   if (IsRed(test)) {

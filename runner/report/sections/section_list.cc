@@ -13,8 +13,9 @@ namespace rankwatch {
 
 std::vector<Section> SectionsOf(const pb::Finding& finding, Detail detail) {
   constexpr std::array kSections = {
-      WaitChainSection, NcclSection,     LibrariesSection,   GpuMemorySection, KvAllocationsSection,
-      KvTotalsSection,  KvEventsSection, CollectivesSection, MarksSection,     FollowersSection,
+      InfrastructureSection, HistorySection,     WaitChainSection,     NcclSection,
+      LibrariesSection,      GpuMemorySection,   KvAllocationsSection, KvTotalsSection,
+      KvEventsSection,       CollectivesSection, MarksSection,         FollowersSection,
   };
   std::vector<Section> sections;
   sections.reserve(kSections.size());

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "runner/report/text/stack_text.h"
+#include "runner/report/text/wording.h"
 #include "runner/stack/frames.h"
+#include "runner/text/counted.h"
 #include "runner/text/phrases.h"
 
 namespace rankwatch {
@@ -35,10 +37,36 @@ Section FollowersSection(const pb::Finding& finding, Detail /*detail*/) {
   return section;
 }
 
+Section InfrastructureSection(const pb::Finding& finding, Detail /*detail*/) {
+  Section section{.label = "blame", .title = "Blame"};
+  if (finding.infrastructure())
+    section.rows = {"the infrastructure, for " + finding.infrastructure_reason()};
+  return section;
+}
+
+Section HistorySection(const pb::Finding& finding, Detail /*detail*/) {
+  Section section{.label = "history", .title = "History"};
+  const pb::Sighting& seen = finding.history();
+  const std::string runs = Counted(seen.of_runs(), "earlier run");
+  if (seen.runs() > 0) {
+    const std::string labels = LabelsPhrase(seen.labels());
+    section.rows = {fmt::format("seen before, in {} of {}, since {} ({}{})", seen.runs(), runs,
+                                seen.first_started(), seen.first_run(),
+                                labels.empty() ? "" : ", " + labels)};
+  } else if (finding.has_history()) {
+    section.rows = {"new: not seen in " + runs};
+  }
+  return section;
+}
+
 Section EvidenceSectionOfTest(const pb::TestResult& test) {
-  return {.label = "evidence",
-          .rows = {test.evidence().begin(), test.evidence().end()},
-          .brief_rows = 8};
+  Section section{.label = "evidence",
+                  .rows = {test.evidence().begin(), test.evidence().end()},
+                  .brief_rows = 8};
+  if (!test.infrastructure_reason().empty())
+    section.rows.insert(section.rows.begin(),
+                        "blamed on the infrastructure, for " + test.infrastructure_reason());
+  return section;
 }
 
 Section StacksSectionOfTest(const pb::TestResult& test) {

@@ -32,7 +32,9 @@ std::string RecurrenceLine(const Recurrence& recurrence, Heading heading, Style 
     subject += " and " + Counted(finding.followers_size(), "follower");
   const std::string waiver =
       finding.has_waiver() ? "waived by " + WaiverPhrase(finding.waiver()) + ": " : "";
-  return HeadedLine(heading, subject, waiver + finding.summary(), style);
+  return HeadedLine(heading, subject,
+                    waiver + InfrastructureMark(finding.infrastructure()) + finding.summary(),
+                    style);
 }
 
 // What the tables of `stress` have a row for.

@@ -57,12 +57,14 @@ std::string WaiverPhrase(const pb::Waiver& waiver) {
 std::string GistOf(const pb::TestResult& test) {
   if (test.outcome() == pb::Outcome::flaky && !test.attempts().empty()) {
     const pb::Attempt& first = test.attempts(0);
-    return fmt::format("passed on retry {}; at first it {}{}{}", test.attempts_size(),
+    return fmt::format("{}passed on retry {}; at first it {}{}{}",
+                       InfrastructureMark(test.infrastructure()), test.attempts_size(),
                        OutcomePhrase(first.outcome()), first.message().empty() ? "" : ": ",
                        first.message());
   }
   if (!test.has_waiver())
-    return (test.follows().empty() ? "" : "follows " + test.follows() + ": ") + test.message();
+    return InfrastructureMark(!test.infrastructure_reason().empty()) +
+           (test.follows().empty() ? "" : "follows " + test.follows() + ": ") + test.message();
   const std::string waiver = WaiverPhrase(test.waiver());
   if (test.outcome() == pb::Outcome::waived) {
     if (test.unwaived_outcome() == pb::Outcome::not_run) return "waived by " + waiver;
@@ -117,6 +119,17 @@ std::string FactAnswer(const pb::Fact& fact) {
 
 std::string Joined(std::span<const std::string> parts, std::string_view separator) {
   return fmt::to_string(fmt::join(parts, separator));
+}
+
+std::string InfrastructureMark(bool is_infrastructure) {
+  return is_infrastructure ? "[infrastructure] " : "";
+}
+
+std::string LabelsPhrase(const google::protobuf::Map<std::string, std::string>& labels) {
+  std::vector<std::string> pairs;
+  for (const auto& [key, value] : labels) pairs.push_back(fmt::format("{}={}", key, value));
+  std::ranges::sort(pairs);
+  return Joined(pairs, ", ");
 }
 
 }  // namespace rankwatch

@@ -49,4 +49,10 @@ std::string FactAnswer(const pb::Fact& fact);
 
 std::string Joined(std::span<const std::string> parts, std::string_view separator);
 
+// "[infrastructure] ", to stand before a failure's words, or nothing.
+std::string InfrastructureMark(bool is_infrastructure);
+
+// "commit=c3, gpu=B200".
+std::string LabelsPhrase(const google::protobuf::Map<std::string, std::string>& labels);
+
 }  // namespace rankwatch

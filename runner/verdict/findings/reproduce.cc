@@ -32,7 +32,7 @@ Words OptionsOf(const pb::RunStarted& run, const pb::Entry& entry, double limit_
     words.insert(words.end(), {"--witness", "passive"});
   if (entry.clean_leftovers()) words.emplace_back("--clean-leftovers");
   if (run.plan().cuda_dumps()) words.emplace_back("--cuda-dump");
-  if (entry.wrapped() && entry.pytest_word() == 0) {
+  if (IsScripted(entry) || (entry.wrapped() && entry.pytest_word() == 0)) {
     words.insert(words.end(), {"--framework", pb::Framework::Value_Name(entry.framework())});
   }
   return words;
@@ -83,9 +83,9 @@ std::string ReproduceCommand(const pb::RunStarted& run, const pb::Entry& entry,
   Words tests = std::move(earlier);
   std::erase(tests, "");
   tests.push_back(test);
-  if (alone && !gang.chosen_by_plugin)
-    FrameworkOf(entry).single_out(entry, gang.session, tests, command);
-  if (alone && gang.chosen_by_plugin && run.exec_ranks() == 0) {
+  const bool by_filter = gang.chosen_by_plugin || FrameworkOf(entry).is_singled_out_by_filter;
+  if (alone && !by_filter) FrameworkOf(entry).single_out(entry, gang.session, tests, command);
+  if (alone && by_filter && run.exec_ranks() == 0) {
     for (const std::string& one : tests) options.insert(options.end(), {"--filter", one});
   }
   options.emplace_back("--");

@@ -68,6 +68,9 @@ void GangRecord::Add(pb::Event event) {
                                       : void(left_behind[key] = std::move(event));
       return;
     }
+    case pb::Event::kTestsDivided:
+      divisions.try_emplace(event.worker(), event.tests_divided().checksum());
+      return;
     case pb::Event::kAtGate:
       workers[event.worker()].at_gate = true;
       return;
@@ -218,7 +221,8 @@ void GangRecord::Finish(const pb::Event& event) {
   test.duration_s = std::max(test.duration_s, finished.duration_s());
   test.skip_reason = std::max(test.skip_reason, finished.skip_reason());
   if (!finished.output().empty()) test.outputs[event.worker()] = finished.output();
-  if (!finished.reruns().empty() || !finished.properties().empty())
+  if (!finished.reruns().empty() || !finished.properties().empty() ||
+      !finished.costly_fixtures().empty())
     test.extras[event.worker()] = &extras_.emplace_back(finished);
 }
 

@@ -54,7 +54,7 @@ struct TestRecord {
   std::string skip_reason;
   bool expected_cuda_error = false;
   std::map<int, std::string> outputs;             // By worker.
-  std::map<int, const pb::TestFinished*> extras;  // By worker, where it has reruns or properties.
+  std::map<int, const pb::TestFinished*> extras;  // By worker, where it has more than a result.
 
   // The earliest; null when there is none.
   const pb::Event* FirstFailure() const;
@@ -117,6 +117,7 @@ class GangRecord {
   int max_failures = 0;
   int told_before = 0;  // As in pb::TestsCollected, like the next.
   bool chosen_by_plugin = false;
+  std::map<int, std::string> divisions;  // By worker: that of its first session.
   TestNames names;
   std::unordered_map<std::string, TestRecord> tests;
   std::unordered_map<std::string, pb::Excuse> excused;

@@ -17,8 +17,9 @@ int Weight(const pb::TestResult& test) {
   return test.outcome() == pb::Outcome::not_run && test.follows().empty() ? 0 : 1;
 }
 
-void MergeResult(const pb::TestResult& later, pb::TestResult& result) {
-  if (Weight(result) == 4 || Weight(later) < Weight(result)) return;
+// Returns whether `later` stands.
+bool MergeResult(const pb::TestResult& later, pb::TestResult& result) {
+  if (Weight(result) == 4 || Weight(later) < Weight(result)) return false;
   pb::TestResult merged = later;
   if (later.file().empty() && !result.name().empty()) {
     merged.set_classname(result.classname());
@@ -27,6 +28,7 @@ void MergeResult(const pb::TestResult& later, pb::TestResult& result) {
     merged.set_line(result.line());
   }
   result = std::move(merged);
+  return true;
 }
 
 pb::Attempt AttemptOf(const pb::TestResult& test) {
@@ -36,7 +38,38 @@ pb::Attempt AttemptOf(const pb::TestResult& test) {
   attempt.set_message(test.message());
   attempt.set_details(test.details());
   attempt.set_output(test.output());
+  attempt.set_infrastructure(!test.infrastructure_reason().empty());
+  *attempt.mutable_sites() = test.sites();
   return attempt;
+}
+
+// Returns its number.
+int AddLaunch(const GangRecord& gang, pb::Report& report) {
+  std::set<std::string> hosts;
+  std::set<std::string> gpus;
+  for (const auto& [number, worker] : gang.workers) {
+    if (!worker.start.host().empty()) hosts.insert(worker.start.host());
+    for (const std::string& gpu : worker.start.gpus()) gpus.insert(worker.start.host() + ":" + gpu);
+  }
+  pb::Launch& launch = *report.add_launches();
+  launch.set_entry(gang.start.entry());
+  launch.mutable_hosts()->Add(hosts.begin(), hosts.end());
+  launch.mutable_gpus()->Add(gpus.begin(), gpus.end());
+  launch.set_duration_s(gang.latest > gang.earliest ? Seconds(gang.latest - gang.earliest) : 0);
+  launch.set_attempt(gang.start.attempt());
+  return report.launches_size();
+}
+
+// Only a lost node leaves a test with no result and a retry. Once that has a result, the first try
+// counts as a red one.
+void BlameLostNode(const pb::TestResult& retry, pb::TestResult& result) {
+  if (!IsPass(retry.outcome()) && !IsRed(retry.outcome())) return;
+  result.set_running(false);
+  result.set_outcome(pb::Outcome::crashed);
+  result.set_cause(pb::Cause::Value_Name(pb::Cause::lost_agent));
+  result.set_message("its node was lost");
+  result.set_infrastructure(true);
+  result.set_infrastructure_reason("a lost node");
 }
 
 }  // namespace
@@ -48,6 +81,7 @@ RepeatKey RepeatKeyOf(const Judgement& judgement) {
 
 void EntryResults::Add(const GangRecord& gang, const GangResults& results) {
   const bool is_retry = gang.start.attempt() > 0;
+  const int launch = AddLaunch(gang, report_);
   for (const Judgement& judgement : results.judgements) {
     // Each job of an entry, and each worker of xdist, collects the same file and dies of it.
     const pb::Finding& finding = judgement.finding;
@@ -68,13 +102,14 @@ void EntryResults::Add(const GangRecord& gang, const GangResults& results) {
     if (is_retry && results.tests.size() == 1 && IsPass(test.outcome())) NotePassAlone(test.id());
     if (!CountsAsTry(gang, test)) continue;
     const auto [position, is_new] = positions_.emplace(test.id(), report_.tests_size());
-    if (is_new) {
-      *report_.add_tests() = test;
-    } else if (pb::TestResult& result = *report_.mutable_tests(position->second);
-               is_retry && IsRed(result.outcome())) {
+    pb::TestResult& result =
+        is_new ? *report_.add_tests() : *report_.mutable_tests(position->second);
+    if (is_retry && result.running() && gang.Test(test.id())) BlameLostNode(test, result);
+    if (is_retry && IsRed(result.outcome())) {
       AddRetry(test, result);
-    } else {
-      MergeResult(test, result);
+    } else if (is_new || MergeResult(test, result)) {
+      if (is_new) result = test;
+      result.set_launch(launch);
     }
   }
   if (results.ran_the_rest) unheard_.merge(left_by_job_[gang.start.job()]);
@@ -149,6 +184,7 @@ void EntryResults::AddRetry(const pb::TestResult& retry, pb::TestResult& result)
   // The framework's own reruns are parts of the first try.
   if (!result.attempts().empty() && result.attempts(0).by_framework()) result.clear_attempts();
   if (HasFailed(retry)) *result.add_attempts() = AttemptOf(retry);
+  if (retry.infrastructure()) result.set_infrastructure(true);
   if (HasFailed(retry) && retry.follows().empty()) result.clear_follows();
   if (!IsPass(retry.outcome())) return;
   *result.mutable_properties() = retry.properties();

@@ -14,12 +14,24 @@
 #include "runner/verdict/gpu/gpu_evidence.h"
 #include "runner/verdict/gpu/nccl_evidence.h"
 #include "runner/verdict/leftovers/leftovers.h"
+#include "runner/verdict/results/failure_site.h"
+#include "runner/verdict/results/infrastructure.h"
 #include "runner/verdict/results/test_evidence.h"
 #include "runner/verdict/results/tolerance.h"
 #include "runner/verdict/results/worker_ends.h"
 
 namespace rankwatch {
 namespace {
+
+void AddSite(const pb::TestFailed& failure, pb::TestResult& result) {
+  constexpr int kMostSites = 32;
+  if (result.sites_size() == kMostSites) return;
+  pb::FailureSite site = SiteOfFailure(failure);
+  const auto is_same = [&](const pb::FailureSite& told) {
+    return told.SerializeAsString() == site.SerializeAsString();
+  };
+  if (std::ranges::none_of(result.sites(), is_same)) *result.add_sites() = std::move(site);
+}
 
 // Those of other subtests, and of the teardown.
 void AddFurtherFailures(const GangRecord& gang, const pb::Event& first, pb::TestResult& result) {
@@ -32,6 +44,7 @@ void AddFurtherFailures(const GangRecord& gang, const pb::Event& first, pb::Test
     if (&event == &first || event.worker() != first.worker() || failure.tests_size() != 1 ||
         failure.tests(0) != result.id())
       continue;
+    AddSite(failure, result);
     details += "\n\nalso failed: " + FirstLineOf(failure.message());
     if (details.size() < kMostDetails) details += "\n" + failure.details();
   }
@@ -40,6 +53,8 @@ void AddFurtherFailures(const GangRecord& gang, const pb::Event& first, pb::Test
 // Properties are those of the first rank that has any, and so are reruns.
 void AddExtras(const TestRecord& test, pb::TestResult& result) {
   for (const auto& [worker, finished] : test.extras) {
+    if (result.costly_fixtures().empty())
+      *result.mutable_costly_fixtures() = finished->costly_fixtures();
     if (result.properties().empty()) *result.mutable_properties() = finished->properties();
     if (!result.attempts().empty()) continue;
     for (const pb::TestFinished::Rerun& rerun : finished->reruns()) {
@@ -62,6 +77,7 @@ void AddFailure(const GangRecord& gang, const TestRecord& test, const pb::Event&
   result.set_message(first.test_failed().message());
   result.set_details(first.test_failed().details());
   result.set_phase(first.test_failed().phase());
+  AddSite(first.test_failed(), result);
   AddFurtherFailures(gang, first, result);
   if (test.outputs.contains(first.worker())) result.set_output(test.outputs.at(first.worker()));
   std::set<int> ranks;
@@ -115,6 +131,7 @@ Judgement AsSeenBy(const std::string& follower, const Judgement& cause) {
   Judgement seen{.test = cause.test, .later_failures = {follower}};
   seen.finding.set_cause(cause.finding.cause());
   seen.finding.set_signature(cause.finding.signature());
+  seen.finding.set_infrastructure_reason(cause.finding.infrastructure_reason());
   if (cause.finding.has_waiver()) *seen.finding.mutable_waiver() = cause.finding.waiver();
   if (cause.later_hangs.contains(follower))
     seen.later_hangs[follower] = cause.later_hangs.at(follower);
@@ -161,6 +178,7 @@ pb::TestResult ResultOf(const std::string& id, const GangRecord& gang,
   }
 
   result.set_outcome(red->outcome);
+  result.set_cause(pb::Cause::Value_Name(red->finding.cause()));
   result.set_earlier_test(red->finding.earlier_test());
   if (result.running()) result.clear_message();
   result.set_running(false);
@@ -190,7 +208,12 @@ std::vector<Judgement> JudgementsOf(const pb::RunStarted& run, const pb::Entry& 
   for (Judgement& judgement : judgements) {
     judgement.finding.set_attempt(gang.start.attempt());
     judgement.finding.set_round(gang.start.round());
+    if (!run.plan().has_history_runs()) continue;
+    const auto seen = run.plan().sightings().find(judgement.finding.signature());
+    if (seen != run.plan().sightings().end()) *judgement.finding.mutable_history() = seen->second;
+    judgement.finding.mutable_history()->set_of_runs(run.plan().history_runs());
   }
+  MarkInfrastructure(run.plan(), entry, gang, judgements);
   NoteLostRecords(gang, judgements);
   return judgements;
 }
@@ -217,6 +240,7 @@ GangResults ResultsOf(const pb::RunStarted& run, const pb::Entry& entry, const G
     const std::vector<Judgement>& judgements = own == about.end() ? none : own->second;
     pb::TestResult& result = results.tests.emplace_back(ResultOf(name.id(), gang, judgements));
     TolerateTest(waivers, gang, judgements, result);
+    MarkInfrastructure(run.plan(), entry, gang, judgements, result);
     AddNames(name, result);
     if (const auto left = leftovers.find(name.id()); left != leftovers.end())
       result.mutable_left_behind()->Assign(left->second.begin(), left->second.end());
@@ -250,12 +274,13 @@ pb::Outcome::Value OutcomeOf(const pb::Excuse& excuse) {
 }
 
 bool IsRetriable(const pb::Entry& entry, const GangRecord& gang, const pb::TestResult& test) {
+  if (test.running() && gang.cut_short) return RetriesLostNodes(entry) && gang.Test(test.id());
+  const auto applies = [&](const std::string& name) {
+    return name == kInfrastructure ? test.infrastructure() : name == test.cause();
+  };
   return IsRed(test.outcome()) && test.phase() != pb::Phase::collection &&
-         !gang.excused.contains(test.id()) && (test.id() != entry.name() || gang.Test(test.id()));
-}
-
-bool HasFailed(const pb::TestResult& test) {
-  return IsRed(test.outcome()) || IsRed(test.unwaived_outcome());
+         !gang.excused.contains(test.id()) && (test.id() != entry.name() || gang.Test(test.id())) &&
+         (entry.retry_on().empty() || std::ranges::any_of(entry.retry_on(), applies));
 }
 
 bool IsConfirmedBy(const GangRecord& gang, const std::string& id) {

@@ -35,9 +35,6 @@ std::vector<Judgement> JudgementsOf(const pb::RunStarted& run, const pb::Entry& 
 pb::TestResult ResultOf(const std::string& id, const GangRecord& gang,
                         const std::vector<Judgement>& judgements);
 
-// Whether the test is red, or would be without its waiver.
-bool HasFailed(const pb::TestResult& test);
-
 // For an entry that selects no test. `nearest` is as in pb::SessionFinished.
 std::string NoTestPhrase(const pb::Entry& entry, const std::vector<std::string>& nearest);
 
@@ -57,7 +54,8 @@ bool IsConfirmedBy(const GangRecord& gang, const std::string& id);
 // another, unless it dies.
 bool CountsAsTry(const GangRecord& gang, const pb::TestResult& test);
 
-// Whether the test is red, and of a kind that can be run again by itself.
+// Whether the test is red or has lost its node, can be run again by itself, and is what the entry's
+// `retry_on` asks for.
 bool IsRetriable(const pb::Entry& entry, const GangRecord& gang, const pb::TestResult& test);
 
 }  // namespace rankwatch

@@ -29,6 +29,7 @@ std::string AgentPhrase(const pb::AgentLost& agent) {
 pb::Finding LossOf(const pb::AgentLost& lost) {
   pb::Finding finding;
   finding.set_cause(pb::Cause::lost_agent);
+  finding.set_infrastructure_reason("a lost node");
   finding.set_host(lost.host());
   finding.set_rank(lost.agent());
   finding.set_summary(AgentPhrase(lost) + " vanished");
@@ -49,6 +50,8 @@ pb::Finding KillOf(const pb::RunInterrupted& interrupted) {
                         SecondsPhrase(interrupted.deadline_s()));
     return finding;
   }
+  // A person at the terminal is no infrastructure.
+  if (interrupted.has_sender()) finding.set_infrastructure_reason("a signal from outside the run");
   finding.set_summary(fmt::format(
       "the run was ended by {} from {}", interrupted.signal(),
       interrupted.has_sender() ? ProcessPhrase(sender.pid(), sender.command()) : "the terminal"));
@@ -57,8 +60,11 @@ pb::Finding KillOf(const pb::RunInterrupted& interrupted) {
 
 void AddEndOfRun(pb::Finding finding, pb::Report& report) {
   finding.set_signature(SignatureOf(finding.cause(), ""));
-  for (const pb::TestResult& test : report.tests()) {
+  finding.set_infrastructure(!finding.infrastructure_reason().empty());
+  for (pb::TestResult& test : *report.mutable_tests()) {
     if (!test.running() || test.message() != kCutShort) continue;
+    test.set_infrastructure(finding.infrastructure());
+    test.set_infrastructure_reason(finding.infrastructure_reason());
     finding.add_evidence("cut short: " + test.id() +
                          (test.stacks().empty() ? "" : ", with " + test.stacks(0).summary()));
     if (test.stacks().empty() || !finding.stacks().empty()) continue;
@@ -67,7 +73,8 @@ void AddEndOfRun(pb::Finding finding, pb::Report& report) {
     *finding.mutable_python_stack() = test.stacks(0).python_stack();
     finding.set_last_output(test.output());
   }
-  report.add_problems()->set_summary(finding.summary());
+  if (finding.severity() == pb::Severity::error)
+    report.add_problems()->set_summary(finding.summary());
   *report.add_findings() = std::move(finding);
 }
 
@@ -121,7 +128,8 @@ std::optional<std::int64_t> CutOf(const GangRecord& gang,
 }
 
 void ReportInterruptions(const std::optional<pb::Event>& interruption,
-                         std::span<const pb::Event> silences, pb::Report& report) {
+                         std::span<const pb::Event> silences, bool made_up_for,
+                         pb::Report& report) {
   std::map<int, std::string> notes;  // By agent.
   bool any_lost = false;
   for (const pb::Event& silence : silences) {
@@ -129,7 +137,9 @@ void ReportInterruptions(const std::optional<pb::Event>& interruption,
     const double lead_s =
         interruption ? Seconds(interruption->time_ns() - LastHeard(silence)) : agent.silent_s();
     if (IsGivenUp(agent) && lead_s >= kLeadOfLossS) {
-      AddEndOfRun(LossOf(agent), report);
+      pb::Finding loss = LossOf(agent);
+      if (made_up_for) loss.set_severity(pb::Severity::warning);
+      AddEndOfRun(std::move(loss), report);
       any_lost = true;
     } else if (lead_s >= kLeadOfNoteS) {
       notes[agent.agent()] =

@@ -32,9 +32,10 @@ std::optional<std::int64_t> CutOf(const GangRecord& gang,
 
 // Adds to `report` what ended the run or a part of it, as findings and as the problems that make it
 // incomplete. An agent that was lost before the interruption
-// accounts for it; one that fell silent with it or later is none of its own.
+// accounts for it; one that fell silent with it or later is none of its own. A loss that retries
+// have `made_up_for` is a warning.
 void ReportInterruptions(const std::optional<pb::Event>& interruption,
-                         std::span<const pb::Event> silences, pb::Report& report);
+                         std::span<const pb::Event> silences, bool made_up_for, pb::Report& report);
 
 // Whether the launcher of `exec` ended its ranks because one of them had died, or exited with a
 // failure. `report` has their results.

@@ -10,6 +10,7 @@
 #include "runner/verdict/causes/place.h"
 #include "runner/verdict/gpu/gpu_errors.h"
 #include "runner/verdict/incidents/incident.h"
+#include "runner/verdict/results/infrastructure.h"
 #include "runner/verdict/results/tolerance.h"
 
 namespace rankwatch {
@@ -42,6 +43,7 @@ LiveResults::News LiveResults::Read(const Verdict& verdict, const pb::Event& eve
   const auto tell = [&](const std::string& id, const std::vector<Judgement>& judgements) {
     pb::TestResult test = ResultOf(id, gang, judgements);
     TolerateTest(verdict.WaiversInForce(), gang, judgements, test);
+    MarkInfrastructure(verdict.Run().plan(), verdict.EntryOf(gang), gang, judgements, test);
     Tell(verdict.EntryOf(gang), gang, std::move(test), news);
   };
   for (const pb::TestsExcused::Test& test : event.tests_excused().tests()) {

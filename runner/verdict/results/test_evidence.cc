@@ -35,6 +35,7 @@ bool AddFollowedFinding(const GangRecord& gang, const std::vector<Judgement>& ju
     if (test) result.set_duration_s(Seconds(hang->second - test->started));
   }
   result.set_follows(cause->finding.signature());
+  result.set_cause(pb::Cause::Value_Name(cause->finding.cause()));
   const bool of_gpu = cause->finding.cause() == pb::Cause::gpu_fault;
   if (of_gpu) result.set_earlier_test(cause->test);
   result.set_message(fmt::format("{}\nThis follows from the {} {}.", result.message(),

@@ -71,6 +71,9 @@ class Verdict {
   std::string DeathAtStartUp(const pb::Entry& entry, const EntryResults& results) const;
   std::string WhatIsMissing(const pb::Entry& entry, const EntryResults& results) const;
   void AddRates(const pb::Entry& entry, pb::Report& report) const;
+  void AddShard(pb::Report& report) const;
+  // Whether the run has gone on to its end, and was to retry whatever a lost node cut short.
+  bool OutlastsLostNodes() const;
   void AddInterruptions(pb::Report& report) const;
   void AddWitnesses(pb::Report& report) const;
   bool Finished() const { return finishes_ >= std::max(1, run_.exec_ranks()); }

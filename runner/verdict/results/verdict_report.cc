@@ -4,9 +4,12 @@
 
 #include <algorithm>
 
+#include "runner/framework/framework.h"
+#include "runner/text/checksum.h"
 #include "runner/verdict/findings/lost_records.h"
 #include "runner/verdict/gpu/gpu_evidence.h"
 #include "runner/verdict/results/failure_rates.h"
+#include "runner/verdict/results/infrastructure.h"
 #include "runner/verdict/results/interruption.h"
 #include "runner/verdict/results/tolerance.h"
 #include "runner/verdict/results/verdict.h"
@@ -45,6 +48,7 @@ pb::Report Verdict::Report() const {
   report.set_schema_version(kSchemaVersion);
   report.set_name(run_.plan().name());
   report.set_started(TimeUtil::ToString(TimeUtil::SecondsToTimestamp(started_ / 1'000'000'000)));
+  report.set_started_ns(started_);
   report.set_duration_s(Seconds(latest_ - started_));
   *report.mutable_labels() = run_.plan().labels();
   report.mutable_nodes()->Add(nodes_.begin(), nodes_.end());
@@ -52,6 +56,7 @@ pb::Report Verdict::Report() const {
   std::vector<pb::Problem> losses;
   for (const pb::Entry& entry : run_.plan().entries()) AddEntry(entry, report, losses);
   AddLibraries(gangs_, report);
+  AddShard(report);
   AddWitnesses(report);
   AddInterruptions(report);
   if (has_gaps_) NoteLostRecordsOfRun(report);
@@ -99,8 +104,9 @@ void Verdict::AddEntry(const pb::Entry& entry, pb::Report& report,
   results.DropUnheard();
   results.AddFollowers();
   for (pb::Problem& problem : AddUnstarted(entry, results)) problems.push_back(std::move(problem));
-  const bool undisturbed =
-      Finished() && !interruption_ && silences_.empty() && !halted_ && damage_.empty();
+  const bool undisturbed = Finished() && !interruption_ &&
+                           (silences_.empty() || OutlastsLostNodes()) && !halted_ &&
+                           damage_.empty();
   if (undisturbed) AddCoverage(entry, results);
   std::string missing = undisturbed && !results.HasRed() ? WhatIsMissing(entry, results) : "";
   if (const int unfound = AddUnfound(entry, results);
@@ -165,6 +171,26 @@ void Verdict::AddRates(const pb::Entry& entry, pb::Report& report) const {
   }
 }
 
+bool Verdict::OutlastsLostNodes() const {
+  return Finished() && !interruption_ &&
+         std::ranges::all_of(run_.plan().entries(), RetriesLostNodes);
+}
+
+// Shards agree on who runs what if they agree on the entries, and on the tests of each that they
+// share.
+void Verdict::AddShard(pb::Report& report) const {
+  if (run_.plan().shard().count() < 2) return;
+  std::string division = run_.plan().division();
+  for (const pb::Entry& entry : run_.plan().entries()) {
+    const auto divided = std::ranges::find_if(
+        GangsOf(entry), [&](int id) { return !gangs_.at(id).divisions.empty(); });
+    if (divided != GangsOf(entry).end()) division += gangs_.at(*divided).divisions.begin()->second;
+  }
+  report.mutable_shard()->set_index(run_.plan().shard().index());
+  report.mutable_shard()->set_count(run_.plan().shard().count());
+  report.mutable_shard()->set_division(ChecksumText(division));
+}
+
 void Verdict::AddInterruptions(pb::Report& report) const {
   if (interruption_ && run_.exec_ranks() > 1 && !gangs_.empty() &&
       WasProvoked(*interruption_, gangs_.begin()->second, report)) {
@@ -175,7 +201,10 @@ void Verdict::AddInterruptions(pb::Report& report) const {
   std::erase_if(silences, [&](const pb::Event& silence) {
     return finishes_ > 0 && !IsGivenUp(silence.agent_lost());
   });
-  ReportInterruptions(interruption_, silences, report);
+  const bool made_up_for =
+      OutlastsLostNodes() && report.problems().empty() &&
+      std::ranges::count(report.tests(), pb::Outcome::not_run, &pb::TestResult::outcome) == 0;
+  ReportInterruptions(interruption_, silences, made_up_for, report);
 }
 
 void Verdict::AddWitnesses(pb::Report& report) const {
@@ -187,8 +216,9 @@ void Verdict::AddWitnesses(pb::Report& report) const {
       notes.insert(worker.start.missing().begin(), worker.start.missing().end());
       if (!worker.stood_aside) continue;
       notes.insert(fmt::format(
-          "rankwatch's pytest plugin stood aside in {}: {}. From there on the command was watched "
+          "rankwatch's {} plugin stood aside in {}: {}. From there on the command was watched "
           "as a whole, with no result, time limit, waiver or retry for single tests.",
+          FrameworkOf(EntryOf(gang)).is_python ? FrameworkOf(EntryOf(gang)).name : "pytest",
           gang.start.entry(), *worker.stood_aside));
     }
   }

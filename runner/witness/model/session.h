@@ -5,8 +5,11 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
+#include <set>
 #include <string>
+#include <utility>
 
 #include "proto/journal.pb.h"
 #include "proto/process.pb.h"
@@ -62,9 +65,21 @@ struct Session {
   google::protobuf::RepeatedPtrField<std::string> fixtures;
   google::protobuf::RepeatedPtrField<std::string> holders;
 
+  Nanos fixture_started = 0;
+  std::map<std::string, double> setups_s;  // Of the fixtures that the running test has set up.
+  std::set<std::string> costly_fixtures;   // By key.
+
   std::array<CaptureFile, 2> capture_files;
   int capture_round = 0;  // Rises each time that pytest empties the files.
   LineBuffer captured;    // Since the test started.
+
+  // The last one is set up. With an empty name, no other is from now on.
+  void StartFixture(const std::string& fixture) {
+    if (starting_fixture.empty() && fixture.empty()) return;
+    const Nanos began = std::exchange(fixture_started, MonotonicNow());
+    if (!starting_fixture.empty()) setups_s[starting_fixture] += ToSeconds(fixture_started - began);
+    starting_fixture = fixture;
+  }
 
   // Whether an exit now would be an early one.
   bool IsUnderWay() const {

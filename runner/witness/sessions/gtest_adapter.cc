@@ -57,7 +57,7 @@ class GtestAdapter : public SessionAdapter {
   void OnExit(TrackedProcess& first, WaitStatus status) override {
     const auto& [spec, scratch, invocation, tree, log, tail] = Worker();
     if (spec.listing() && status.Succeeded()) {
-      if (auto listing = ReadGtestListing(spec, invocation, scratch))
+      if (auto listing = ReadGtestListing(invocation, scratch))
         RecordListing(*std::move(listing), first);
     }
     Session* session = LoneSessionAtExit(first);
@@ -82,7 +82,18 @@ class GtestAdapter : public SessionAdapter {
   void RecordListing(GtestListing listing, TrackedProcess& process) const {
     SessionLog& log = Worker().log;
     const std::shared_ptr<Session> session = log.Open(process, Session::Kind::kRunningOn);
-    const std::set<std::string> left_out = log.Vet(*session, listing.tests);
+    std::set<std::string> left_out;
+    if (Worker().spec.selection().has_part()) {
+      std::set<std::string> ids;
+      for (const pb::TestName& test : listing.tests.tests()) ids.insert(test.id());
+      left_out = log.Divide(ids);
+      auto& tests = *listing.tests.mutable_tests();
+      const auto is_of_others = [&](const pb::TestName& test) {
+        return left_out.contains(test.id());
+      };
+      tests.erase(std::remove_if(tests.begin(), tests.end(), is_of_others), tests.end());
+    }
+    left_out.merge(log.Vet(*session, listing.tests));
     pb::TestsCollected kept;
     for (pb::TestName& test : *listing.tests.mutable_tests()) {
       if (!left_out.contains(test.id())) *kept.add_tests() = std::move(test);

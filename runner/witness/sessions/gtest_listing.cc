@@ -63,17 +63,6 @@ void KeepOwnShard(std::vector<pb::TestName>& tests, const Invocation& invocation
   tests = std::move(kept);
 }
 
-void KeepPart(std::vector<pb::TestName>& tests, const pb::Part& part) {
-  if (part.count() < 2) return;
-  std::set<std::string> ids;
-  for (const pb::TestName& test : tests) ids.insert(test.id());
-  std::set<std::string> kept;
-  for (int position = 0; const std::string& id : ids) {
-    if (position++ % part.count() == part.index()) kept.insert(id);
-  }
-  std::erase_if(tests, [&](const pb::TestName& test) { return !kept.contains(test.id()); });
-}
-
 }  // namespace
 
 void AskForGtestListing(Invocation& invocation, const fs::path& scratch) {
@@ -97,8 +86,7 @@ void SelectGtestTests(const pb::WorkerSpec& spec, Invocation& invocation, const 
   invocation.environment.erase("GTEST_SHARD_INDEX");
 }
 
-std::optional<GtestListing> ReadGtestListing(const pb::WorkerSpec& spec,
-                                             const Invocation& invocation,
+std::optional<GtestListing> ReadGtestListing(const Invocation& invocation,
                                              const fs::path& scratch) {
   pugi::xml_document document;
   if (!document.load_file((scratch / kListing).c_str())) {
@@ -114,7 +102,7 @@ std::optional<GtestListing> ReadGtestListing(const pb::WorkerSpec& spec,
     }
   }
   KeepOwnShard(tests, invocation);
-  KeepPart(tests, spec.selection().part());
+
   GtestListing listing;
   for (pb::TestName& test : tests) {
     if (IsDisabled(test.id(), invocation)) listing.disabled.push_back(test.id());

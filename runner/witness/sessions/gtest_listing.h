@@ -23,8 +23,7 @@ struct GtestListing {
 
 // What a listing invocation wrote. Empty when it wrote nothing that can be read. Throws when that
 // is for want of room, and for a name too long to be followed in the output.
-std::optional<GtestListing> ReadGtestListing(const pb::WorkerSpec& spec,
-                                             const Invocation& invocation,
+std::optional<GtestListing> ReadGtestListing(const Invocation& invocation,
                                              const std::filesystem::path& scratch);
 
 }  // namespace rankwatch

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "runner/framework/pytest.h"
+#include "runner/framework/python.h"
 #include "runner/stack/frames.h"
 #include "runner/witness/sessions/session_adapter.h"
 

@@ -6,6 +6,9 @@
 #include <stdexcept>
 #include <utility>
 
+#include "proto/fixtures.h"
+#include "runner/witness/sessions/own_share.h"
+
 namespace rankwatch {
 namespace {
 
@@ -20,6 +23,26 @@ void AddOuterTests(const Session& session, google::protobuf::RepeatedPtrField<st
 // one.
 bool IsRecorded(const Session& session) {
   return !session.inner || !session.outer->Tests().empty();
+}
+
+// Shards and jobs keep the tests of such a fixture together.
+void AddCostlyFixtures(Session& session, pb::TestFinished& result) {
+  constexpr double kLeastSetupS = 0.05;
+  session.StartFixture("");
+  for (const auto& [fixture, setup_s] : session.setups_s) {
+    if (setup_s >= kLeastSetupS) session.costly_fixtures.insert(FixtureKey(fixture));
+  }
+  std::set<std::string> used;
+  for (const auto& [fixture, setup_s] : session.setups_s) used.insert(fixture);
+  if (!session.costly_fixtures.empty())
+    used.insert(session.fixtures.begin(), session.fixtures.end());
+  for (const std::string& fixture : used) {
+    if (!session.costly_fixtures.contains(FixtureKey(fixture))) continue;
+    pb::CostlyFixture& costly = *result.add_costly_fixtures();
+    costly.set_key(FixtureKey(fixture));
+    costly.set_setup_s(session.setups_s[fixture]);
+  }
+  session.setups_s.clear();
 }
 
 }  // namespace
@@ -44,7 +67,7 @@ void SessionLog::Prepare(Session& session, const std::string& test, pb::Phase::V
   session.test = test;
   session.phase = phase;
   session.in_test = false;
-  session.starting_fixture.clear();
+  session.StartFixture("");
   session.own_limit_s = test.empty() ? 0 : session.own_limit_s;
   NoteProgress(session);
 }
@@ -55,6 +78,14 @@ void SessionLog::Began(Session& session, const pb::SessionStarted& start) {
   pb::Event event;
   *event.mutable_session_started() = start;
   agent_link_.Record(std::move(event));
+}
+
+std::set<std::string> SessionLog::Divide(const std::set<std::string>& ids) {
+  OwnShare share = ShareOf(spec_, ids);
+  pb::Event event;
+  event.mutable_tests_divided()->set_checksum(share.checksum);
+  if (!share.checksum.empty()) agent_link_.Record(std::move(event));
+  return std::move(share.left_out);
 }
 
 std::set<std::string> SessionLog::Vet(const Session& session, const pb::TestsCollected& tests) {
@@ -132,6 +163,7 @@ void SessionLog::Fail(Session& session, pb::TestFailed failure) {
 
 void SessionLog::Finish(Session& session, pb::TestFinished result) {
   TellSources(TestEdge::kFinish, session);
+  if (session.in_test) AddCostlyFixtures(session, result);
   if (session.in_test) Prepare(session, "", pb::Phase::between_tests);
   if (!IsRecorded(session)) return;
   AddOuterTests(session, *result.mutable_tests());

@@ -23,7 +23,8 @@ class SessionLog {
   // `sources` are told of each test's edges.
   SessionLog(const pb::WorkerSpec& spec, ProcessTree& tree, AgentLink& agent_link,
              const EvidenceSources& sources)
-      : entry_(spec.entry()),
+      : spec_(spec),
+        entry_(spec.entry()),
         transparent_(spec.transparent()),
         test_filter_(spec.sieve(), spec.entry()),
         agent_link_(agent_link),
@@ -38,6 +39,8 @@ class SessionLog {
 
   void Began(Session& session, const pb::SessionStarted& start);
 
+  // Returns those of all the worker's tests that fall to other shards and jobs.
+  std::set<std::string> Divide(const std::set<std::string>& ids);
   // Returns the ids of the tests that are not to run, and records why for those of the run.
   std::set<std::string> Vet(const Session& session, const pb::TestsCollected& tests);
   bool VetsTests() const { return !test_filter_.IsOpen(); }
@@ -107,6 +110,7 @@ class SessionLog {
   void NoteProgress(const Session& session);
   double LimitOf(const Session& session) const;
 
+  const pb::WorkerSpec& spec_;
   const pb::Entry& entry_;
   bool transparent_;
   TestFilter test_filter_;

@@ -101,13 +101,12 @@ void WorkerProtocol::HandleInSession(Session& session, pb::WorkerMessage& messag
       return log.Began(session, message.session_started());
     case pb::WorkerMessage::kCollecting:
       return log.Prepare(session, message.collecting(), dialect_.collecting);
-    case pb::WorkerMessage::kCandidates: {
-      pb::Vetting vetting;
-      for (const std::string& id : log.Vet(session, message.candidates()))
-        vetting.add_leave_out(id);
-      answers_ += MessageLine(vetting);
-      return;
-    }
+    case pb::WorkerMessage::kCandidates:
+      return LeaveOut(log.Vet(session, message.candidates()));
+    case pb::WorkerMessage::kToShare:
+      if (message.to_share().ids().empty())
+        return LeaveOut(log.Divide(std::exchange(to_share_, {})));
+      return to_share_.insert(message.to_share().ids().begin(), message.to_share().ids().end());
     case pb::WorkerMessage::kCollected:
       return log.CollectPart(session, std::move(*message.mutable_collected()));
     case pb::WorkerMessage::kPause:
@@ -135,7 +134,7 @@ void WorkerProtocol::HandleInSession(Session& session, pb::WorkerMessage& messag
       return;
     case pb::WorkerMessage::kFixtures:
       if (session.inner) return;
-      session.starting_fixture = message.fixtures().starting();
+      session.StartFixture(message.fixtures().starting());
       session.fixtures = message.fixtures().in_use();
       session.holders = message.fixtures().holders();
       return;
@@ -163,8 +162,14 @@ void WorkerProtocol::HandleInSession(Session& session, pb::WorkerMessage& messag
   }
 }
 
+void WorkerProtocol::LeaveOut(const std::set<std::string>& tests) {
+  pb::Vetting vetting;
+  vetting.mutable_leave_out()->Add(tests.begin(), tests.end());
+  answers_ += MessageLine(vetting);
+}
+
 void WorkerProtocol::Greet(const pb::WorkerMessage::Hello& hello) {
-  dialect_ = hello.gtest() ? kListener : kPytest;
+  dialect_ = hello.gtest() ? kListener : hello.unittest() ? kUnittest : kPytest;
   const auto known = std::ranges::find(process_->sessions, hello.session(), &Session::token);
   session_ = known != process_->sessions.end()
                  ? *known
@@ -185,7 +190,7 @@ void WorkerProtocol::HearCaptured(Session& session, const pb::WorkerMessage::Cap
     parts_.tail.HearCaptured(UnheardPart(*text, heard), session, *process_);
   }
   ++session.capture_round;
-  session.starting_fixture.clear();
+  session.StartFixture("");
   if (session.in_test) session.phase = captured.next();
 }
 

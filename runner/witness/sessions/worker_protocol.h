@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -70,12 +71,15 @@ class WorkerProtocol {
   };
   static constexpr Dialect kPytest = {Session::Kind::kPausing, pb::Phase::collection,
                                       pb::Phase::setup, true};
+  static constexpr Dialect kUnittest = {Session::Kind::kPausing, pb::Phase::collection,
+                                        pb::Phase::setup, false};
   static constexpr Dialect kListener = {Session::Kind::kRunningOn, pb::Phase::setup,
                                         pb::Phase::call, false};
 
   bool IsHeldBack(const pb::WorkerMessage& message) const;
   void Handle(pb::WorkerMessage& message);
   void HandleInSession(Session& session, pb::WorkerMessage& message);
+  void LeaveOut(const std::set<std::string>& tests);
   void Greet(const pb::WorkerMessage::Hello& hello);
   void HearCaptured(Session& session, const pb::WorkerMessage::Captured& captured);
 
@@ -90,6 +94,7 @@ class WorkerProtocol {
   bool result_taken_ = false;
   size_t unanswered_ = 0;  // Messages since the last one that the process waited on.
   std::string answers_;
+  std::set<std::string> to_share_;  // While the list comes in parts.
 };
 
 }  // namespace rankwatch

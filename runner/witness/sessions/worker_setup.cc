@@ -2,39 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <stdexcept>
 #include <system_error>
 
-#include "runner/framework/pytest.h"
-#include "runner/os/fd.h"
 #include "runner/witness/model/temporary_folder.h"
+#include "runner/witness/sessions/python_packages.h"
 
 namespace rankwatch {
-namespace {
 
 namespace fs = std::filesystem;
-
-constexpr auto kPluginFiles = std::to_array<std::pair<const char*, const char*>>({
-#include "embedded/rankwatch_pytest.inc"
-});
-
-// An entry point reaches inner pytests and xdist workers too, and unlike PYTEST_PLUGINS it does no
-// harm to one that resets PYTHONPATH.
-void OfferPytestPlugin(Invocation& invocation, const fs::path& scratch) {
-  const fs::path folder = scratch / "python";
-  const fs::path metadata = folder / fmt::format("{}-1.dist-info", kPlugin);
-  fs::create_directories(metadata);
-  fs::create_directory(folder / kPlugin);
-  for (const auto& [name, text] : kPluginFiles) ReplaceFile(folder / kPlugin / name, text);
-  ReplaceFile(metadata / "METADATA",
-              fmt::format("Metadata-Version: 2.1\nName: {}\nVersion: 1\n", kPlugin));
-  ReplaceFile(metadata / "entry_points.txt", fmt::format("[pytest11]\n{0} = {0}\n", kPlugin));
-  std::string& path = invocation.environment["PYTHONPATH"];
-  path += (path.empty() ? "" : ":") + folder.string();
-}
-
-}  // namespace
 
 fs::path SocketIn(const fs::path& scratch) { return scratch / "socket"; }
 

@@ -4,7 +4,7 @@
 #include <set>
 #include <thread>
 
-#include "runner/framework/pytest.h"
+#include "runner/framework/python.h"
 #include "runner/os/signals.h"
 #include "runner/stack/depth.h"
 #include "runner/stack/frames.h"
@@ -66,8 +66,9 @@ void ReadCommand(pid_t pid, google::protobuf::RepeatedPtrField<std::string>& out
   std::vector<std::string> words;
   for (std::string& word : ReadWords(pid, "cmdline")) {
     if (word == kPlugin && !words.empty() && words.back() == "-p") {
-      words.pop_back();  // rankwatch's own addition.
-    } else {
+      words.pop_back();  // rankwatch's own addition, like the next.
+    } else if (word != kUnittestStarter &&
+               !word.ends_with(fmt::format("/{}/__main__.py", kUnittestStarter))) {
       words.push_back(std::move(word));
     }
   }

@@ -33,10 +33,22 @@ def await_reading(gpu):
     time.sleep(0.02)
 
 
-def allocate(size, gpu=None):
+def allocate(size, gpu=None, pid=None):
     gpu = os.environ.get("GPU", 0) if gpu is None else gpu
-    tell(f"uses {gpu} {os.getpid()} {size} {os.environ.get('SHOWN_PID', '')}")
+    tell(f"uses {gpu} {pid or os.getpid()} {size} {os.environ.get('SHOWN_PID', '')}")
     await_reading(gpu)
+
+
+_context = {}
+
+
+def launch(faults):
+    """After a fault, every launch of the process fails."""
+    if not _context:
+        allocate(GIB)
+    _context["is_broken"] = faults or _context.get("is_broken")
+    if _context["is_broken"]:
+        raise RuntimeError("CUDA error: tensor memory not completely freed")
 
 
 def xid(code, gpu=0, instance=""):

@@ -117,16 +117,9 @@ def test_dumps_garbage():
         raise RuntimeError(ILLEGAL_ADDRESS)
 
 
-context = {"is_broken": False}
-
-
-@pytest.mark.parametrize("number", range(12))
+@pytest.mark.parametrize("number", range(1000))
 def test_among_faults(number):
-    cuda.allocate(GIB)
-    if number % 4 == 1:
-        context["is_broken"] = True
-    if context["is_broken"]:
-        raise RuntimeError("CUDA error: tensor memory not completely freed")
+    cuda.launch(faults=number % 333 == 101)
 
 
 @pytest.mark.parametrize(

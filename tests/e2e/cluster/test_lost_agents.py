@@ -159,3 +159,25 @@ def test_coordinator_that_writes_to_a_dead_agent_goes_on(rankwatch: Driver, slur
     rankwatch.assert_no_process_left()
     assert [found["host"] for found in run.findings if found["cause"] == "lost_agent"] == ["h2"]
     assert run.report["exit_status"] == 3
+
+
+def test_a_test_that_lost_its_node_is_retried_on_another(rankwatch: Driver, slurm: Slurm) -> None:
+    started = waiting(rankwatch, "--retry-on", "infrastructure", under=srun(rankwatch, slurm))
+    [part] = [part for part in PARTS if starts(rankwatch, part)[-1][1] == "h2"]
+    started.wait_until(lambda: long_test(part) in running(so_far(started)), "h2's test was known")
+    os.kill(agent_on(rankwatch, slurm.hosts, "h2"), signal.SIGKILL)
+    check_lost(rankwatch, started, time.monotonic())
+    run = started.finish()
+    assert (not_passed(run), run.report["exit_status"]) == ({long_test(part): "flaky"}, 0)
+    assert (run.finding["severity"], run.finding["infrastructure"]) == ("warning", True)
+    assert [test["id"] for test in run.report["tests"] if test["infrastructure"]] == [
+        long_test(part)
+    ]
+
+
+def test_a_retry_of_the_infrastructure_moves_on(rankwatch: Driver, hosts: Hosts) -> None:
+    script = "uname -n >> hosts; echo Stale file handle; exit 1"
+    options = ("--infrastructure", "Stale file", "--retries", "3", "--retry-on", "infrastructure")
+    run = rankwatch.run(*options, "--", "sh", "-c", script, under=mpirun(rankwatch, hosts))
+    tried = (rankwatch.directory / "hosts").read_text().split()
+    assert (len(tried), sorted(tried[:3]), run.report["exit_status"]) == (4, sorted(NAMES), 1)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -244,11 +245,25 @@ def test_gpu_memory_that_a_test_keeps_is_its_leftover(rankwatch: Driver) -> None
     assert (left["kind"], int(left["bytes"])) == ("gpu_memory", 2 * GIB)
 
 
-def test_a_fatal_error_costs_one_test(rankwatch: Driver) -> None:
-    run = rankwatch.run("--", *users("among_faults"))
-    assert list(run.outcomes.values()) == ["passed", "failed", "passed", "passed"] * 3
+@pytest.mark.parametrize(
+    "command",
+    [
+        users("among_faults"),
+        ["env", *users("among_faults")],
+        [*users("among_faults"), "-pxdist", "-n2"],
+        [PYTEST[0], "-m", "unittest", "faulting_cases"],
+        ["bin/gtest_cuda"],
+    ],
+    ids=["pytest", "wrapped", "xdist", "unittest", "gtest"],
+)
+def test_three_fatal_errors_cost_three_tests(rankwatch: Driver, command: list[str]) -> None:
+    run = rankwatch.run("--", *command)
+    red = [test for test, outcome in run.outcomes.items() if outcome != "passed"]
+    assert [re.sub(r"\D", "", test) for test in sorted(red)] == ["101", "434", "767"]
+    assert len(run.outcomes) == 1000
     assert (run.status, run.causes, run.report["problems"]) == (1, ["gpu_fault"] * 3, [])
-    assert "among_faults[0] left running may have" in str(run.findings[0]["evidence"])
+    if command == users("among_faults"):
+        assert "among_faults[100] left running may have" in str(run.findings[0]["evidence"])
 
 
 @pytest.mark.parametrize("option", [["--cuda-dump"], ["--retries", "1"]], ids=["asked", "retry"])

@@ -101,7 +101,7 @@ def test_no_color_takes_the_colours_off_every_subcommand(rankwatch: Driver) -> N
         "waivers": ["red"],
         "doctor": [],
     }
-    assert {*arguments, "core", "polluter", ""} == set(helps(rankwatch))
+    assert {*arguments, "core", "polluter", "merge", "history", ""} == set(helps(rankwatch))
     for name, words in arguments.items():
         assert COLOUR.search(screen_of(rankwatch, "NO_COLOR=", name, *words)), name
         assert not COLOUR.search(screen_of(rankwatch, "NO_COLOR=1", name, *words)), name

@@ -1,12 +1,11 @@
 """`rankwatch compare` on real runs, and its Markdown through GitHub's own parser."""
 
 import json
-import shutil
-from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
 from driver import PYTEST, Driver, Run
+from rendered import Page
 
 # Each test does what the file `fates.json` says of it.
 FATED = """
@@ -33,49 +32,6 @@ MARKUP = [
     "@octocat #1 :smile: **b** _i_ ~~s~~ $x$ \\",
     " two\n\n# lines\n|---|\n- [ ] x ",
 ]
-
-
-class Page(HTMLParser):
-    """Rendered Markdown: its tags, the text inside and outside code, and its table."""
-
-    def __init__(self, rankwatch: Driver, markdown: str) -> None:
-        super().__init__()
-        self.tags: set[str] = set()
-        self.code: list[str] = []
-        self.prose = ""
-        self.rows: list[list[str]] = []
-        self._open: list[str] = []
-        extensions = ("-e", "table", "-e", "autolink", "-e", "strikethrough")
-        self.feed(
-            rankwatch.bare("cmark-gfm", "--unsafe", *extensions, stdin=markdown.encode()).stdout
-        )
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self.tags.add(tag)
-        self._open.append(tag)
-        if tag == "tr":
-            self.rows.append([])
-        if tag in ("th", "td"):
-            self.rows[-1].append("")
-        if tag == "code":
-            self.code.append("")
-
-    def handle_endtag(self, tag: str) -> None:
-        assert self._open.pop() == tag
-
-    def handle_data(self, data: str) -> None:
-        if "code" in self._open:
-            self.code[-1] += data
-        else:
-            self.prose += data
-        if {"th", "td"} & set(self._open):
-            self.rows[-1][-1] += data
-
-
-@pytest.fixture
-def renderer() -> None:
-    if not shutil.which("cmark-gfm"):
-        pytest.skip("cmark-gfm is not installed")
 
 
 def fated(rankwatch: Driver, **fates: str) -> Run:

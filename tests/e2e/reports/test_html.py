@@ -9,29 +9,11 @@ import zlib
 from urllib.parse import urlencode
 
 import pytest
-from browser import Browser
 from driver import BINARY, PYTEST, REPOSITORY
 
 MARKUP = "</script><!--<img src=x onerror=alert(1)></title></pre>\"'&amp;{0}\\\u2028]]>"
 JENKINS_POLICY = "default-src 'none'; img-src 'self'; style-src 'self'"
 LABEL_WIDTH, RIGHT_MARGIN, AXIS_HEIGHT, LANE_HEIGHT = 112, 14, 26, 26
-
-
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    if not shutil.which("chromium"):
-        pytest.skip("there is no chromium")
-    browser = Browser(tmp_path_factory.mktemp("chromium"))
-    yield browser
-    browser.close()
-
-
-@pytest.fixture
-def page(chromium):
-    """The browser, whose last page must have asked for nothing and raised no error."""
-    yield chromium
-    assert chromium.complaints() == []
-    assert len([url for url in chromium.requests() if url != "data:,"]) == 1
 
 
 def row_of(page, term, card=".card"):

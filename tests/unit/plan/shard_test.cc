@@ -39,6 +39,19 @@ TEST(Shard, CountsFromOne) {
   }
 }
 
+TEST(Shard, SplitsAnEntryThatWouldBeTheLongestShard) {
+  pb::Plan plan;
+  Add(plan, "a", pb::Framework::pytest, 100);
+  Add(plan, "b", pb::Framework::command, 20);
+  Add(plan, "c", pb::Framework::pytest, 10);
+  for (int test = 0; test < 49; ++test)
+    plan.mutable_entries(0)->mutable_timings()->add_tests()->set_own_s(2);
+  EXPECT_EQ(Shards(plan, 2), (std::vector<std::string>{"a0b", "a1c"}));
+  ApplyShard(plan, ParseShard("1/2"));
+  EXPECT_EQ(plan.entries(0).timings().shard_loads_s(0), 20);
+  EXPECT_EQ(plan.entries(0).timings().shard_loads_s(1), 10);
+}
+
 TEST(Shard, DealsWholeEntriesInTurn) {
   pb::Plan plan;
   for (const char* name : {"a", "b", "c", "d", "e"}) Add(plan, name, pb::Framework::pytest);

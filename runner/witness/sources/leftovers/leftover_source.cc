@@ -119,8 +119,7 @@ class LeftoverSource : public EvidenceSource {
   // The tests that died have had no end.
   void Finish() override {
     for (const auto& [key, made] : made_) ClaimFiles(made, {});
-    // What a trial of the polluter search has made would break the next ones.
-    if (cleans_ || context_.spec.entry().in_order()) Clean(true);
+    if (cleans_ || context_.spec.entry().cleans_at_end()) Clean(true);
   }
 
  private:

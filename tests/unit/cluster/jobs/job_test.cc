@@ -314,7 +314,7 @@ TEST_F(JobTest, TakesItsPartOfAShardInEveryRound) {
   Plan("framework: pytest shard { index: 1 count: 2 }");
   plan_.mutable_entries(0)->set_jobs(3);
   const Job::Launch launch = Job(plan_, plan_.entries(0), 2, 4, verdict_).TakeLaunch();
-  EXPECT_EQ(launch.spec.selection().part().ShortDebugString(), "index: 5 count: 6");
+  EXPECT_EQ(launch.spec.selection().part().ShortDebugString(), "index: 2 count: 3");
   EXPECT_EQ(launch.gang.round(), 4);
 }
 

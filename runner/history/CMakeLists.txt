@@ -1,0 +1,1 @@
+rankwatch_layer(history USES rankwatch_proto rankwatch_text fmt::fmt)

@@ -1,0 +1,50 @@
+#include "runner/run_folder/report_cache.h"
+
+#include <spdlog/spdlog.h>
+
+#include <system_error>
+
+#include "runner/os/fd.h"
+
+namespace rankwatch {
+
+namespace {
+
+constexpr const char* kCacheFile = "report.cache";
+
+std::uint64_t JournalBytes(const std::filesystem::path& folder) {
+  std::uint64_t bytes = 0;
+  std::error_code error;
+  for (const auto& item : std::filesystem::directory_iterator(folder / "journals", error)) {
+    if (item.path().extension() == ".journal") bytes += item.file_size(error);
+  }
+  for (const auto& part : std::filesystem::directory_iterator(folder / "parts", error))
+    bytes += JournalBytes(part);
+  return bytes;
+}
+
+}  // namespace
+
+void CacheReport(const std::filesystem::path& folder, pb::Report& report) {
+  if (!report.complete()) return;
+  pb::CachedReport cached;
+  cached.set_journal_bytes(JournalBytes(folder));
+  cached.mutable_report()->Swap(&report);
+  const std::string bytes = cached.SerializeAsString();
+  cached.mutable_report()->Swap(&report);
+  try {
+    ReplaceFile(folder / kCacheFile, bytes);
+  } catch (const std::system_error& error) {
+    spdlog::warn("{}", error.what());
+  }
+}
+
+std::optional<pb::Report> CachedReport(const std::filesystem::path& folder) {
+  pb::CachedReport cached;
+  if (!cached.ParseFromString(ReadFile(folder / kCacheFile).value_or("")) ||
+      !cached.report().complete() || cached.journal_bytes() != JournalBytes(folder))
+    return std::nullopt;
+  return std::move(*cached.mutable_report());
+}
+
+}  // namespace rankwatch

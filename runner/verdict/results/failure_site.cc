@@ -1,0 +1,85 @@
+#include "runner/verdict/results/failure_site.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+
+#include "runner/stack/exception_type.h"
+#include "runner/stack/frames.h"
+#include "runner/text/phrases.h"
+
+namespace rankwatch {
+
+namespace {
+
+std::string WithoutFigures(std::string text) {
+  static const LazyRE2 kNumber = {R"(\b(0x[[:xdigit:]]+|\d[\d_]*(\.\d*)?([eE][-+]?\d+)?))"};
+  RE2::GlobalReplace(&text, *kNumber, "0");
+  return text;
+}
+
+void AddPythonSite(const pb::TestFailed& failure, pb::FailureSite& site) {
+  std::vector<pb::Frame> own = OwnPythonFrames(failure.python_stack());
+  std::erase_if(own, IsStandardLibrary);
+  if (own.empty()) return;
+  // Decorators lie outside the test's own function.
+  const auto outermost = std::ranges::find_if(
+      own, [](const pb::Frame& frame) { return frame.function().starts_with("test"); });
+  const pb::Frame& test = outermost == own.end() ? own.back() : *outermost;
+  const auto code_of = [&](const pb::Frame& frame) {
+    const auto place =
+        std::ranges::find_if(failure.python_stack(),
+                             [&](const pb::Frame& one) {
+                               return one.line() == frame.line() && one.file() == frame.file();
+                             }) -
+        failure.python_stack().begin();
+    return place < failure.source_lines_size()
+               ? WithoutFigures(failure.source_lines(static_cast<int>(place)))
+               : "";
+  };
+  const auto name_of = [](const pb::Frame& frame) {
+    return fmt::format("{}:{}", BaseName(frame.file()), frame.function());
+  };
+  const bool is_one = &test == own.data();
+  site.set_place(name_of(own[0]) + (is_one ? "" : " from " + name_of(test)));
+  if (!failure.source_lines().empty())
+    site.set_code(code_of(own[0]) + (is_one ? "" : " from " + code_of(test)));
+  site.set_file(test.file());
+  site.set_line(test.line());
+}
+
+// An expectation's first lines quote its code. Its values, and the test's own words, follow.
+bool AddGtestSite(const pb::TestFailed& failure, pb::FailureSite& site) {
+  static const LazyRE2 kHeading = {R"((?m)^(.+):(\d+): Failure\n((?:.*\n?){1,4}))"};
+  static const LazyRE2 kCode = {
+      R"((Expected equality.*\n.*)|(Expected: .*?), actual:|(The difference between .*?) is |(.*))"};
+  std::string file;
+  std::string lines;
+  int line = 0;
+  if (!RE2::PartialMatch(failure.details(), *kHeading, &file, &line, &lines)) return false;
+  std::array<std::string, 4> forms;
+  RE2::PartialMatch(lines, *kCode, forms.data(), &forms[1], &forms[2], &forms[3]);
+  site.set_place(std::string(BaseName(file)));
+  site.set_code(WithoutFigures(fmt::to_string(fmt::join(forms, ""))));
+  site.set_file(file);
+  site.set_line(line);
+  return true;
+}
+
+}  // namespace
+
+pb::FailureSite SiteOfFailure(const pb::TestFailed& failure) {
+  pb::FailureSite site;
+  site.set_exception(ExceptionTypeOf(failure.message()));
+  if (!failure.python_stack().empty()) {
+    AddPythonSite(failure, site);
+  } else if (!AddGtestSite(failure, site) && failure.message().starts_with("exited with status")) {
+    site.set_exception(LastExceptionTypeIn(failure.details()));
+  }
+  return site;
+}
+
+}  // namespace rankwatch
