@@ -28,7 +28,7 @@ function(rankwatch_stop_if_lacking)
     "    micromamba activate rankwatch\n"
     "With root, on Debian 12 or Ubuntu 24.04:\n"
     "    apt-get install${lacking_packages}\n"
-    "See docs/install.md.")
+    "See docs/getting-started.md.")
 endfunction()
 
 check_language(C)

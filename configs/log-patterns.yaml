@@ -1,5 +1,5 @@
 # How rankwatch reads logs. These patterns are built in; a file of the same format adds more, or
-# replaces one by its name (see docs/suite-files.md). Each regex is in RE2 syntax, and all its named
+# replaces one by its name (see docs/suites.md). Each regex is in RE2 syntax, and all its named
 # groups are optional.
 
 # Lines that tell of a KV-cache allocation. A regex may match anywhere in a line.

@@ -1,4 +1,4 @@
-"""Measures what rankwatch costs, and prints the table of docs/performance.md."""
+"""Measures what rankwatch costs, and prints the table of docs/how-it-works.md."""
 
 import argparse
 import dataclasses

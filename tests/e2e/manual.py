@@ -1,6 +1,7 @@
 """The manual as data: its pages, their sections and commands, and the program's help."""
 
 import re
+import shutil
 from pathlib import Path
 
 from driver import REPOSITORY, Driver
@@ -8,6 +9,7 @@ from driver import REPOSITORY, Driver
 README = REPOSITORY / "README.md"
 DOCS = REPOSITORY / "docs"
 PAGES = [README, *sorted(DOCS.rglob("*.md"))]
+EXAMPLE = REPOSITORY / "tests/example"
 
 _FENCED = re.compile(r"^```(\w*)\n(.*?)^```\n", re.DOTALL | re.MULTILINE)
 
@@ -58,3 +60,12 @@ def help_section(text: str, heading: str) -> list[str]:
 
 def options_in(help_text: str) -> set[str]:
     return set(re.findall(r"^  (--[\w-]+)", help_text, re.MULTILINE))
+
+
+def enter_example(rankwatch: Driver) -> Driver:
+    """Moves the driver into a new copy of the project that the manual's commands are run in."""
+    rankwatch.directory = shutil.copytree(EXAMPLE, rankwatch.directory.with_name("project"))
+    for run in (REPOSITORY / "tests/vllm/runs").iterdir():
+        shutil.copytree(run, rankwatch.directory / f"vllm-{run.name}")
+    rankwatch.environment["PWD"] = str(rankwatch.directory)
+    return rankwatch

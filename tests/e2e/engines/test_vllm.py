@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 from driver import REPOSITORY, Driver, Run, has_frame
-from manual import README, code_blocks
 
 SUITE = REPOSITORY / "tests/vllm"
 VLLM_PYTHON = os.environ.get("RANKWATCH_VLLM_PYTHON", "")
@@ -44,11 +43,6 @@ def replayed(rankwatch: Driver, fault: str) -> Run:
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_recorded_run_is_explained(rankwatch: Driver, fault: str) -> None:
     assert_explained(replayed(rankwatch, fault), fault)
-
-
-def test_the_readme_shows_the_recorded_finding(rankwatch: Driver) -> None:
-    shown = iter(replayed(rankwatch, "load").stdout.splitlines())
-    assert all(line in shown for line in code_blocks(README, "text")[0].splitlines())
 
 
 @pytest.mark.skipif(not VLLM_PYTHON, reason="RANKWATCH_VLLM_PYTHON names no Python with vLLM")

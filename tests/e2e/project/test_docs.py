@@ -62,7 +62,7 @@ def test_each_cause_has_its_evidence_a_next_step_and_its_limits() -> None:
 def test_page_of_commands_has_just_what_the_help_has(rankwatch: Driver) -> None:
     page = DOCS / "commands.md"
     offered = {name: options_in(text) for name, text in helps(rankwatch).items() if name}
-    assert [row[0].strip("`") for row in table_rows(section(page, "Commands"))] == list(offered)
+    assert [row[0].strip("`") for row in table_rows(section(page, "Subcommands"))] == list(offered)
 
     documented: dict[str, set[str]] = {name: set() for name in offered}
     for options, subcommands, _ in table_rows(section(page, "Options")):
@@ -72,12 +72,17 @@ def test_page_of_commands_has_just_what_the_help_has(rankwatch: Driver) -> None:
 
 
 def test_each_option_is_explained_on_the_page_that_its_row_names() -> None:
+    table = section(DOCS / "commands.md", "Options")
+
+    def text_of(name: str) -> str:
+        return (DOCS / (name or "commands.md")).read_text().replace(table, "")
+
     unexplained = [
         option
-        for options, _, links in table_rows(section(DOCS / "commands.md", "Options"))
+        for options, _, links in table_rows(table)
         for option in code_spans(options)
-        for name in re.findall(r"\(([\w-]+\.md)", links)
-        if not re.search(rf"{option}(?![\w-])", (DOCS / name).read_text())
+        for name in re.findall(r"\]\(([\w.-]*)", links)
+        if not re.search(rf"{option}(?![\w-])", text_of(name))
     ]
     assert unexplained == []
 
@@ -95,6 +100,14 @@ def test_commands_in_the_manual_have_only_options_that_exist(rankwatch: Driver) 
     }
     assert len(used) > len(offered)
     assert [use for use in used if use[2] not in {*offered[use[1]], "--help"}] == []
+
+
+def test_each_field_of_the_report_is_documented() -> None:
+    schema = re.sub(r"//.*", "", (REPOSITORY / "proto/report.proto").read_text())
+    documented = set(code_spans(prose(DOCS / "report-format.md")))
+    for message in ("Report", "TestResult", "Finding"):
+        [body] = re.findall(rf"^message {message} \{{(.*?)^\}}", schema, re.DOTALL | re.MULTILINE)
+        assert set(re.findall(r"^  \S.* (\w+) = \d+;", body, re.MULTILINE)) - documented == set()
 
 
 def test_architecture_has_every_layer_with_its_uses() -> None:

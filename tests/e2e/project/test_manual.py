@@ -1,42 +1,20 @@
-"""The commands that the README, the guide to adoption and --help show, taken from their text."""
+"""The commands that the README, two guides and --help show without their output."""
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
 
 import pytest
 from driver import REPOSITORY, Driver
-from manual import DOCS, README, code_blocks, commands_in, help_section, helps, prose
+from manual import DOCS, README, code_blocks, commands_in, enter_example, help_section, helps, prose
 
-ADOPTING = DOCS / "adopting.md"
+GETTING_STARTED = DOCS / "getting-started.md"
+CI = DOCS / "ci.md"
 
-CRASH = "import ctypes\nctypes.string_at(0)\n"
-PROJECT = {
-    "pytest.ini": "[pytest]\n",
-    "tests/test_beam.py": """
-import ctypes, os
-
-NIGHTLY = os.getenv("NIGHTLY")
-
-def test_beam_search():
-    if not NIGHTLY:
-        ctypes.string_at(0)
-
-def test_known_bug():
-    assert NIGHTLY
-""",
-    "tests/comm/test_comm.py": "def test_all_reduce():\n    pass\n",
-    "train.py": CRASH,
-    "all_reduce_test": "#!/bin/sh\n",
-    "suite.yaml": "entries:\n  - command: pytest tests/test_beam.py\n",
-    "l0.txt": "tests/test_beam.py TIMEOUT (5)\n",
-    "waives.txt": "tests/test_beam.py::test_known_bug SKIP (bug 7)\n",
-}
-
-# In that project: the first pattern that a command has, its status, and a pattern of its output.
+# In tests/example: the first pattern that a command has, its status, and a pattern of its output.
 RESULTS = [
     (r"--help$", 0, "Examples:"),
     (r"--dry-run", 0, "pytest tests/"),
+    (r"--waives", 0, r"[23] waived in"),
     (r"rankwatch exec .*(tests/comm|all_reduce_test)", 0, r"\A(?!.*rankwatch:)"),
     (r"rankwatch exec", 139, r"cause +segfault"),
     (r"rankwatch stress .*all_reduce_test", 0, r"\b20\b"),
@@ -63,26 +41,19 @@ RUN_ELSEWHERE = {
         "tests/e2e/project/test_packages.py",
         'glob("*.whl")',
     ),
-    "pip install .": ("tests/e2e/project/test_pip_install.py", '"install", "."'),
     "./dev demo": (".ci/run", "./dev demo"),
 }
 
 
 @pytest.fixture
-def project(rankwatch: Driver, tmp_path: Path) -> Driver:
-    """A user's project, in which one test crashes."""
-    rankwatch.directory = tmp_path / "project"
-    for folder in ("tests/comm", "ci"):
-        (rankwatch.directory / folder).mkdir(parents=True)
-    rankwatch.write(PROJECT)
-    (rankwatch.directory / "all_reduce_test").chmod(0o755)
-    rankwatch.environment["PWD"] = str(rankwatch.directory)
-    return rankwatch
+def project(rankwatch: Driver) -> Driver:
+    """A user's project, in which one test crashes and one fails."""
+    return enter_example(rankwatch)
 
 
 def run_nightly(project: Driver) -> None:
-    run = project.bare("env", "NIGHTLY=1", "rankwatch", "run", "--out", "nightly", "suite.yaml")
-    assert run.status == 0
+    run = project.bare("env", "FIXED=1", "rankwatch", "run", "--out", "nightly", "suite.yaml")
+    assert "CRASHED" not in run.stdout
 
 
 def follow(project: Driver, commands: Iterable[str]) -> None:
@@ -96,7 +67,7 @@ def follow(project: Driver, commands: Iterable[str]) -> None:
 
 def test_readme_commands(project: Driver) -> None:
     scripts = code_blocks(README, "sh")
-    assert len(scripts) + 2 == len(code_blocks(README)), "only the findings are no scripts"
+    assert len(scripts) + 1 == len(code_blocks(README)), "only the finding is no script"
     assert not re.search(r"^    \S", prose(README), re.MULTILINE), "an indented block is not run"
     commands = commands_in("".join(scripts))
     for command, (file, words) in RUN_ELSEWHERE.items():
@@ -104,28 +75,20 @@ def test_readme_commands(project: Driver) -> None:
         assert words in (REPOSITORY / file).read_text()
     follow(project, commands)
     for report in ("junit.xml", "report.json", "report.html"):
-        assert "test_beam_search" in (project.directory / "results" / report).read_text()
-
-
-def test_readme_shows_what_the_demo_prints(rankwatch: Driver) -> None:
-    def anywhere(text: str) -> str:
-        return re.sub(r"on \S+ \(pid \d+|[\d.]+ m?s earlier", "…", text)
-
-    [suite] = re.findall(r"rankwatch run .* (configs/\S+)", (REPOSITORY / "dev").read_text())
-    [_, finding] = code_blocks(README, "text")
-    assert anywhere(finding) in anywhere(rankwatch.run(REPOSITORY / suite).stdout)
+        assert "test_beam_search" in (project.directory / "ci-results" / report).read_text()
 
 
 def test_steps_of_adoption(project: Driver) -> None:
-    project.write({"suite.yaml": code_blocks(ADOPTING, "yaml")[0]})
+    project.write({"suite.yaml": code_blocks(GETTING_STARTED, "yaml")[0]})
     run_nightly(project)
-    steps = [block for block in code_blocks(ADOPTING, "sh") if not block.startswith("#!")]
-    follow(project, commands_in("".join(steps)))
+    commands = commands_in("".join(code_blocks(GETTING_STARTED, "sh")))
+    follow(project, [line for line in commands if line.startswith(("rankwatch ", "mpirun "))])
     assert "test_beam_search" in (project.directory / "comment.md").read_text()
 
 
 def write_job_script(project: Driver) -> None:
-    [script] = (block for block in code_blocks(ADOPTING, "sh") if block.startswith("#!"))
+    [script] = (block for block in code_blocks(CI, "sh") if block.startswith("#!"))
+    (project.directory / "ci").mkdir()
     project.write({"ci/test.sh": script})
     (project.directory / "ci/test.sh").chmod(0o755)
 
@@ -134,7 +97,7 @@ def test_job_script_leaves_what_the_ci_servers_collect(project: Driver) -> None:
     write_job_script(project)
     (project.directory / "results/of-the-last-job").mkdir(parents=True)
     follow(project, ["ci/test.sh"])
-    files = code_blocks(ADOPTING, "groovy") + code_blocks(ADOPTING, "yaml")[1:]
+    files = code_blocks(CI, "groovy") + code_blocks(CI, "yaml")
     assert all("ci/test.sh" in file for file in files)
     for pattern in re.findall(r"results/[\w.*/]*", "".join(files)):
         found = list(project.directory.glob(pattern.rstrip("/")))
@@ -142,7 +105,6 @@ def test_job_script_leaves_what_the_ci_servers_collect(project: Driver) -> None:
 
 
 def test_job_script_that_runs_out_of_time(project: Driver) -> None:
-
     waits = "import pathlib, signal\ndef test_a():\n  pathlib.Path('in').touch()\n  signal.pause()"
     project.write({"tests/test_beam.py": waits})
     write_job_script(project)

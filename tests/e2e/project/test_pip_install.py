@@ -43,7 +43,9 @@ def configure(rankwatch, *options):
     assert run.output.count("CMake Error") == 1
     message = " ".join(run.stderr.split())
     assert "install the wheel" in message
-    manual = " ".join((REPOSITORY / "docs/install.md").read_text().replace("\\\n", "").split())
+    manual = " ".join(
+        (REPOSITORY / "docs/getting-started.md").read_text().replace("\\\n", "").split()
+    )
     assert re.findall("micromamba create.*?micromamba activate", message)[0] in manual
     return message
 

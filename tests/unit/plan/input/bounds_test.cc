@@ -1,4 +1,4 @@
-// Each limit of docs/limits.md on what describes a run.
+// Each limit of docs/how-it-works.md on what describes a run.
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 

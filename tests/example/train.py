@@ -1,0 +1,3 @@
+import engine
+
+engine.beam_search(width=4)
