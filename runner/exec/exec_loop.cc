@@ -164,7 +164,7 @@ bool ExecLoop::ShowFindings(const pb::Report& report) const {
     const bool own = startup_.Ranks() == 1 || finding.rank() == startup_.Rank() ||
                      (finding.host() == HostName() && own_deaths_.contains(finding.pid()));
     if (IsEveryday(finding) || !own) continue;
-    screen_.out << '\n' << FindingText(finding, screen_.style);
+    screen_.Print("\n" + FindingText(finding, screen_.style));
     shown = true;
   }
   return shown;

@@ -5,23 +5,26 @@
 namespace rankwatch {
 namespace {
 
+void AddKnownGtest(const std::string& id, pb::WorkerSpec& spec) {
+  spec.add_known_tests()->set_id(id);
+}
+
 void SelectPendingGtests(const JobTests& tests, pb::WorkerSpec& spec) {
   const bool one_by_one = RunsOneByOne(spec.entry());
-  std::vector<pb::TestName> pending = tests.Pending();
+
   spec.set_listing(!tests.collected);
-  if (one_by_one && tests.collected) pending.resize(1);
+
   spec.set_unfiltered(tests.launches == 1 && spec.entry().ranks() == 1 && !spec.has_selection() &&
                       !tests.resumed && !one_by_one);
-  spec.mutable_known_tests()->Assign(pending.begin(), pending.end());
+  for (const pb::TestName& test : tests.known) {
+    if (tests.IsPending(test)) AddKnownGtest(test.id(), spec);
+    if (one_by_one && !spec.known_tests().empty()) break;
+  }
 }
 
 void SelectGtestRetry(const JobTests& /*tests*/, const std::vector<std::string>& again,
                       pb::WorkerSpec& spec) {
-  for (const std::string& test : again) {
-    pb::TestName& name = *spec.add_known_tests();
-    name.set_id(test);
-    name.set_classname(test.substr(0, test.find('.')));
-  }
+  for (const std::string& test : again) AddKnownGtest(test, spec);
 }
 
 void SingleOutGtest(const pb::Entry& /*entry*/, const pb::SessionStarted& /*session*/,

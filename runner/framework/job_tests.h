@@ -1,12 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <iterator>
 #include <set>
 #include <string>
-#include <vector>
 
 #include "proto/journal.pb.h"
+#include "proto/packed_messages.h"
 
 namespace rankwatch {
 
@@ -15,19 +14,12 @@ struct JobTests {
   bool collected = false;  // `known` has been filled in.
   bool resumed = false;    // An earlier attempt of the run did some of `done`.
   int launches = 0;        // Those that are over.
-  std::vector<pb::TestName> known;
+  PackedMessages<pb::TestName> known;
   std::set<std::string> done;
   std::set<std::string> fatal_collectors;  // Files that killed the worker that collected them.
 
   bool IsPending(const pb::TestName& test) const {
     return !done.contains(test.id()) && !fatal_collectors.contains(test.id());
-  }
-
-  std::vector<pb::TestName> Pending() const {
-    std::vector<pb::TestName> pending;
-    std::ranges::copy_if(known, std::back_inserter(pending),
-                         [&](const pb::TestName& test) { return IsPending(test); });
-    return pending;
   }
 };
 

@@ -42,7 +42,7 @@ Trend TrendOf(std::string_view results) {
   const bool was_broken_once = episodes == 1 && flakes == 0 && failures > 1;
   const bool is_beyond_chance = std::pow(is_red ? rate : 1 - rate, streak) < kChance &&
                                 (!is_red || streak > 1 || failures == 0);
-  if (!was_broken_once && !is_beyond_chance) return intermittent;
+  if (!(was_broken_once && (!is_red || streak > 1)) && !is_beyond_chance) return intermittent;
   if (!is_red) return {Status::fixed, told[before]};
   return {Status::broken, told[before],
           before > 0 ? std::optional(told[before - 1]) : std::nullopt};

@@ -13,12 +13,19 @@
 namespace rankwatch {
 
 DraftFile::DraftFile(std::filesystem::path path, std::string_view bytes)
+    : DraftFile(std::move(path), [&](const Sink& write) { write(bytes); }) {}
+
+DraftFile::DraftFile(std::filesystem::path path, const std::function<void(const Sink&)>& produce)
     : path_(std::move(path)),
       draft_(path_.parent_path() / ("." + path_.filename().string() + ".new")) {
   Fd file = Fd::Open(draft_, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
+  int error = file ? 0 : errno;
+  produce([&](std::string_view bytes) {
+    if (error == 0 && !WriteAll(file.Get(), bytes)) error = errno;
+  });
   // NFS tells of a full disk only when the file is closed.
-  if (file && WriteAll(file.Get(), bytes) && close(file.Release()) == 0) return;
-  const int error = errno;
+  if (error == 0 && close(file.Release()) != 0) error = errno;
+  if (error == 0) return;
   unlink(draft_.c_str());
   throw std::system_error(error, std::generic_category(), "cannot write " + path_.string());
 }

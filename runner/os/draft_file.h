@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string_view>
 
 namespace rankwatch {
@@ -11,6 +12,9 @@ class DraftFile {
  public:
   // Throws, naming `path`, when the draft cannot be written whole.
   DraftFile(std::filesystem::path path, std::string_view bytes);
+  // The same for bytes that `produce` gives piece by piece.
+  using Sink = std::function<void(std::string_view)>;
+  DraftFile(std::filesystem::path path, const std::function<void(const Sink&)>& produce);
   DraftFile(DraftFile&& other) noexcept;
   ~DraftFile();
 

@@ -39,6 +39,8 @@ std::vector<fs::path> FilesIn(const fs::path& folder, std::string_view prefix = 
 bool MayUseDevice(const fs::path& device) { return access(device.c_str(), R_OK | W_OK) == 0; }
 
 std::string HowToMap(const std::string& path) {
+  if (!path.starts_with("/dev/"))
+    return fmt::format("mount it: docker run -v {0}:{0}, srun --container-mounts {0}:{0}", path);
   return fmt::format(
       "map it into the container: docker run --device {0}, srun --container-mounts {0}:{0}", path);
 }

@@ -81,17 +81,23 @@ std::vector<std::filesystem::path> RunsAt(std::span<const std::filesystem::path>
 }
 
 void ReadRuns(
-    std::span<const std::filesystem::path> runs,
+    std::vector<std::filesystem::path> runs,
     const std::function<void(const std::string& name, const pb::Report&)>& take,
     const std::function<void(const std::string& name, const std::string& reason)>& pass_over) {
   const size_t ahead = std::clamp(std::thread::hardware_concurrency(), 1U, 4U);
   std::deque<std::future<pb::Report>> reading;
+  // A merged run stands for its shards, so it is read before them.
+  std::ranges::stable_partition(runs, IsMergedRun);
+  std::set<std::int64_t> merged_starts_ns;
   for (size_t next = 0, started = 0; next < runs.size(); ++next, reading.pop_front()) {
     for (; started < std::min(runs.size(), next + 1 + ahead); ++started)
       reading.push_back(std::async(std::launch::async, ReportQuickly, runs[started]));
     const std::string name = ValidText(runs[next].string());
     try {
-      take(name, reading.front().get());
+      const pb::Report report = reading.front().get();
+      if (report.merged_from().empty() && merged_starts_ns.contains(report.started_ns())) continue;
+      merged_starts_ns.insert(report.merged_starts_ns().begin(), report.merged_starts_ns().end());
+      take(name, report);
     } catch (const std::runtime_error& error) {
       pass_over(name, ValidText(error.what()));
     }

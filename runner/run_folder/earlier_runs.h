@@ -18,9 +18,10 @@ pb::Report ReportOfRun(const std::filesystem::path& run);
 std::vector<std::filesystem::path> RunsAt(std::span<const std::filesystem::path> paths);
 
 // Tells of each run in turn, with its report or with why it cannot be read. It reads a few ahead,
-// and takes a cached report where there is one.
+// and takes a cached report where there is one. Shards are left out beside the run that merges
+// them.
 void ReadRuns(
-    std::span<const std::filesystem::path> runs,
+    std::vector<std::filesystem::path> runs,
     const std::function<void(const std::string& name, const pb::Report&)>& take,
     const std::function<void(const std::string& name, const std::string& reason)>& pass_over);
 

@@ -6,15 +6,19 @@
 #include "runner/report/github/annotations.h"
 
 namespace rankwatch {
+namespace {
+
+std::string VariableOrEmpty(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
+}  // namespace
 
 std::string AnnotationsIfWanted(const pb::Report& report) {
-  const auto variable = [](const char* name) -> std::string {
-    const char* value = std::getenv(name);
-    return value ? value : "";
-  };
-  if (variable("GITHUB_ACTIONS") != "true" || variable("RANKWATCH_ANNOTATIONS") == "off") return "";
+  if (!IsUnderGithubActions() || VariableOrEmpty("RANKWATCH_ANNOTATIONS") == "off") return "";
   std::error_code error;
-  const std::string given = variable("GITHUB_WORKSPACE");
+  const std::string given = VariableOrEmpty("GITHUB_WORKSPACE");
   const std::filesystem::path workspace =
       std::filesystem::canonical(given.empty() ? "." : given, error);
   return GithubAnnotations(report, [&](const std::string& file) -> std::string {
@@ -28,5 +32,7 @@ std::string AnnotationsIfWanted(const pb::Report& report) {
     return "";
   });
 }
+
+bool IsUnderGithubActions() { return VariableOrEmpty("GITHUB_ACTIONS") == "true"; }
 
 }  // namespace rankwatch

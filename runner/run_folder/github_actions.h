@@ -9,4 +9,6 @@ namespace rankwatch {
 // empty.
 std::string AnnotationsIfWanted(const pb::Report& report);
 
+bool IsUnderGithubActions();
+
 }  // namespace rankwatch

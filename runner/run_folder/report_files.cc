@@ -23,7 +23,10 @@ constexpr const char* kHtmlFile = "report.html";
 void ReplaceReports(const std::filesystem::path& folder, const pb::Report& report,
                     const pb::Timeline& timeline) {
   // It takes as long as the other two together.
-  auto json = std::async([&] { return DraftFile(folder / kJsonFile, MessageJson(report)); });
+  auto json = std::async([&] {
+    return DraftFile(folder / kJsonFile,
+                     [&](const DraftFile::Sink& write) { WriteMessageJson(report, write); });
+  });
   DraftFile junit(folder / kJunitFile, JunitXml(report));
   DraftFile html(folder / kHtmlFile, ReportHtml(report, timeline));
   DraftFile last = json.get();

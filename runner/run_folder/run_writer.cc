@@ -111,7 +111,7 @@ pb::Report RunWriter::Finish() {
   for (const pb::Finding& finding : report.findings()) {
     if (finding.entry().empty()) progress_.Print("\n" + FindingText(finding, style_));
   }
-  if (const std::string lines = AnnotationsIfWanted(report); !lines.empty()) progress_.Print(lines);
+  progress_.PrintCommands(AnnotationsIfWanted(report));
   progress_.Print("\n" + SummaryText(report, style_));
   const std::string run = PrintableLine(ShellLine(std::array{folder_.Path().string()}));
   if (const std::string lines = OrderLines(report, run); !lines.empty()) progress_.Print(lines);
@@ -160,23 +160,28 @@ void RunWriter::ShowNews() {
 }
 
 void RunWriter::Show(const LiveResults::News& news) {
+  // An alert is worth its line only if the finding is slow to come.
   if (!news.alert.empty())
-    progress_.Print(Paint("ALERT", Tone::kWarning, style_) + "      " + PrintableLine(news.alert));
+    alerts_.push_back({MonotonicNow() + kSecond, news.alert_test, news.alert});
+  for (const pb::TestResult& test : news.tests)
+    std::erase_if(alerts_, [&](const Alert& alert) { return alert.test == test.id(); });
   if (!news.hold.empty()) {
     progress_.Print(
         fmt::format("\n{}       {}", Paint("HELD", Tone::kBad, style_), Printable(news.hold)));
   }
   for (const pb::TestResult& test : news.tests) {
-    progress_.TestDone(test);
-    const bool has_finding = !test.follows().empty() ||
-                             std::ranges::any_of(news.findings, [&](const pb::Finding& finding) {
-                               const bool tells_failure =
-                                   finding.cause() == pb::Cause::rank_failed ||
-                                   finding.cause() == pb::Cause::python_exception;
-                               return tells_failure && OutermostTest(finding) == test.id();
-                             });
-    if (test.outcome() == pb::Outcome::failed && !has_finding)
-      progress_.Print("\n" + FailureText(test, style_) + "\n");
+    const auto is_its = [&](const pb::Finding& finding) {
+      return OutermostTest(finding) == test.id();
+    };
+    const auto tells_failure = [&](const pb::Finding& finding) {
+      return is_its(finding) && (finding.cause() == pb::Cause::rank_failed ||
+                                 finding.cause() == pb::Cause::python_exception);
+    };
+    const bool gets_block = test.outcome() == pb::Outcome::failed && test.follows().empty() &&
+                            std::ranges::none_of(news.findings, tells_failure);
+    progress_.TestDone(test, gets_block || (IsDeath(test.outcome()) &&
+                                            std::ranges::any_of(news.findings, is_its)));
+    if (gets_block) progress_.Print("\n" + FailureText(test, style_) + "\n");
   }
   for (const pb::TestResult& test : news.again) progress_.Print(TestLine(test, style_));
   for (const pb::Finding& finding : news.findings)
@@ -184,6 +189,9 @@ void RunWriter::Show(const LiveResults::News& news) {
 }
 
 void RunWriter::ShowProgress(std::int64_t now) {
+  for (; !alerts_.empty() && alerts_.front().due <= MonotonicNow(); alerts_.pop_front())
+    progress_.Print(Paint("ALERT", Tone::kWarning, style_) + "      " +
+                    PrintableLine(alerts_.front().text));
   if (is_log_) {
     for (const LongTests::Note& note : long_tests_.Due(verdict_, running_gangs_, now))
       progress_.Print(HeadedLine({"RUNNING", Tone::kQuiet}, note.test, note.state, style_));

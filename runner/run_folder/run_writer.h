@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <set>
 #include <string_view>
 #include <vector>
@@ -49,6 +50,12 @@ class RunWriter {
   void Abandon(pb::Event abandonment);
 
  private:
+  struct Alert {
+    Nanos due = 0;
+    std::string test;
+    std::string text;
+  };
+
   std::filesystem::path OutputOf(int gang, int worker) const;
   void DropOutputOfGreenRound(int gang);
   void ShowNews();
@@ -64,6 +71,7 @@ class RunWriter {
   RoundFilter filter_{std::bind_front(&JournalWriter::Append, &journal_)};
   LiveResults live_results_;
   std::vector<LiveResults::News> unshown_;
+  std::deque<Alert> alerts_;
   Style style_;
   Progress progress_;
   bool is_log_;  // The screen is no terminal.

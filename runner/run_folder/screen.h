@@ -1,6 +1,8 @@
 #pragma once
 
 #include <ostream>
+#include <string>
+#include <utility>
 
 #include "runner/report/text/style.h"
 
@@ -11,6 +13,8 @@ struct Screen {
   std::ostream& out;
   Style style;
   int columns = 0;  // 0 unless it is a terminal.
+
+  void Print(std::string text) const { out << WithoutCommands(std::move(text), style); }
 };
 
 }  // namespace rankwatch

@@ -1,4 +1,4 @@
-// Which values count as secrets. docs/secrets.md gives the rules in words.
+// Which values count as secrets. docs/how-it-works.md gives the rules in words.
 #pragma once
 
 #include <string>

@@ -1,2 +1,2 @@
 rankwatch_layer(verdict USES rankwatch_proto rankwatch_framework rankwatch_stack rankwatch_text rankwatch_waiver
-                PkgConfig::re2 fmt::fmt)
+                Boost::headers PkgConfig::re2 fmt::fmt)

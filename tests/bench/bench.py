@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import crash_rows
+import engine_rows
 import report_rows
 import suite_rows
 import watching_rows
@@ -21,6 +22,9 @@ BENCHMARKS = {
         suite_rows.trivial_pytest,
         suite_rows.trivial_gtest,
         suite_rows.mpi_tests,
+        engine_rows.vllm,
+        engine_rows.torch_hang,
+        engine_rows.dead_server,
         watching_rows.processes,
         watching_rows.threads,
         watching_rows.output,
@@ -34,6 +38,8 @@ BENCHMARKS = {
         report_rows.large_hang,
         report_rows.many_tests,
         report_rows.current_junit,
+        report_rows.huge_run,
+        report_rows.long_history,
         crash_rows.many_crashes,
         crash_rows.many_relaunches,
     )

@@ -80,6 +80,7 @@ class Row:
 @dataclass(frozen=True)
 class Cost:
     seconds: float
+    processor_seconds: float  # Of all the processes that have been waited for.
     peak_bytes: int  # Of the largest process.
 
 
@@ -117,18 +118,20 @@ class Bench:
         if process.returncode != 0:
             log = (self.folder / "log").read_text(errors="replace")[-3000:]
             raise RuntimeError(f"{command} exited with {process.returncode}:\n{log}")
-        return Cost(seconds, usage.ru_maxrss * 1024)
+        return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
 
-    def timer(self, command: Command, tests: int = 0) -> Callable[[], float]:
+    def timer(
+        self, command: Command, tests: int = 0, of_processor: bool = False
+    ) -> Callable[[], float]:
         """With `tests`, the command is a run in which so many must pass."""
 
         def timed() -> float:
-            seconds = self.cost(command).seconds
+            cost = self.cost(command)
             if tests:
                 outcomes = [test["outcome"] for test in self.report()["tests"]]
                 if outcomes.count("passed") < tests:
                     raise RuntimeError(f"{command} passed fewer than {tests} tests")
-            return seconds
+            return cost.processor_seconds if of_processor else cost.seconds
 
         return timed
 

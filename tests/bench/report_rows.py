@@ -1,6 +1,7 @@
 """How the cost of the verdict and the reports grows with the size of a run."""
 
 import os
+import shutil
 import time
 from collections.abc import Iterator
 
@@ -58,4 +59,37 @@ def current_junit(bench: Bench) -> Iterator[Row]:
         f"{result}; {large / small:.1f} × the tenth",
         "≤ 10 ×",
         verdict(large <= 10 * small),
+    )
+
+
+def huge_run(bench: Bench) -> Iterator[Row]:
+    bench.environment["TESTS"] = "300000"
+    cost = bench.cost(bench.watch("--", PROGRAMS / "trivial_tests"))
+    yield Row(
+        "300,000 GoogleTest tests",
+        f"bare {bench.cost([PROGRAMS / 'trivial_tests']).peak_bytes / 1e6:.0f} MB",
+        f"largest process {cost.peak_bytes / 1e6:.0f} MB, in {cost.seconds:.0f} s",
+        "≤ 400 MB",
+        verdict(cost.peak_bytes <= 400e6),
+    )
+
+
+def long_history(bench: Bench) -> Iterator[Row]:
+    bench.cost([PROGRAMS / "make_journal", "tests", "10000", "nights/0"])
+    bench.cost([BINARY, "report", "nights/0"])
+    for night in range(1, 300):
+        shutil.copytree(
+            bench.folder / "nights/0", bench.folder / f"nights/{night}", copy_function=os.link
+        )
+    costs = [bench.cost([BINARY, "history", "nights"]) for _ in range(3)]
+    if "300 runs: 100 broken" not in (bench.folder / "log").read_text():
+        raise RuntimeError("the history is wrong")
+    took = Estimate.of([cost.seconds for cost in costs])
+    peak = max(cost.peak_bytes for cost in costs)
+    yield Row(
+        "`history` of 300 runs of 10,000 tests",
+        "",
+        f"{took.text('s', 1)} and {peak / 1e6:.0f} MB",
+        "≤ 10 s, ≤ 500 MB",
+        took.against(10) if peak <= 500e6 else verdict(False),
     )

@@ -15,12 +15,11 @@ def test_it(number):
 def real_suite(bench: Bench) -> Iterator[Row]:
     suite = [*PYTEST, "--pyargs", "networkx.algorithms"]
     bench.cost([*suite, "--collect-only"])  # Compiles the tests.
-    times = bench.interleave(
-        4, {"bare": bench.timer(suite), "ours": bench.timer(bench.watch("--", *suite), 1000)}
-    )
+    ours = bench.timer(bench.watch("--", *suite), 1000, of_processor=True)
+    times = bench.interleave(4, {"bare": bench.timer(suite, of_processor=True), "ours": ours})
     ratio = Estimate.of_ratios(times["ours"], times["bare"])
     yield Row(
-        "networkx.algorithms, a real pytest suite",
+        "networkx.algorithms, a real pytest suite, in processor time",
         f"bare {duration(times['bare'])}",
         f"{duration(times['ours'])}, {ratio.text('× bare', 3)}",
         "≤ 1.02 ×",
@@ -42,8 +41,8 @@ def trivial_pytest(bench: Bench) -> Iterator[Row]:
         "2,000 trivial pytest tests",
         "; ".join(f"{name} {duration(times[name])}" for name in ("bare", "xdist", "forked")),
         f"{duration(times['ours'])}, {ratio.text('× bare')}",
-        "≤ 1.2 ×",
-        ratio.against(1.2),
+        "≤ 1.15 ×",
+        ratio.against(1.15),
     )
 
 
@@ -65,8 +64,8 @@ def trivial_gtest(bench: Bench) -> Iterator[Row]:
         "1,000 trivial GoogleTest tests",
         "; ".join(f"{name} {duration(times[name])}" for name in ("bare", "ctest -j2")),
         f"{duration(times['ours'])}, {faster.text('× faster than ctest', 0)}",
-        "≥ 40 ×",
-        Estimate.of_ratios(times["ours"], times["ctest -j2"]).against(1 / 40),
+        "≥ 50 ×",
+        Estimate.of_ratios(times["ours"], times["ctest -j2"]).against(1 / 50),
     )
 
 
@@ -89,6 +88,6 @@ def mpi_tests(bench: Bench) -> Iterator[Row]:
         "100 two-rank MPI tests",
         f"one mpirun {duration(times['one'])}; an mpirun a test {duration(times['each'])} each",
         f"{duration(times['ours'])}, {ratio.text('× one mpirun')}",
-        "≤ 1.5 ×",
-        ratio.against(1.5),
+        "≤ 1.25 ×",
+        ratio.against(1.25),
     )

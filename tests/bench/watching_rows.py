@@ -54,7 +54,7 @@ def processes(bench: Bench) -> Iterator[Row]:
     ratio = Estimate.of_ratios(times["ours"], times["bare"])
     result = f"{duration(times['ours'])}, {ratio.text('× bare')}"
     peer = f"bare {duration(times['bare'])}"
-    yield Row("500 short processes", peer, result, "≤ 1.2 ×", ratio.against(1.2))
+    yield Row("500 short processes", peer, result, "≤ 1.15 ×", ratio.against(1.15))
 
 
 def threads(bench: Bench) -> Iterator[Row]:

@@ -10,7 +10,7 @@ from rankwatch_session.link import Link
 from rankwatch_session.texts import tail
 
 from .guard import guarded
-from .reports import HookWrapper, is_subtest
+from .reports import is_subtest
 
 MOST_CAPTURED = 1 << 23
 
@@ -47,15 +47,11 @@ class LastWords:
         if report.sections:
             self._send_captured(report.sections, "", "collection")
 
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self) -> HookWrapper:
-        outcome = yield
-        if outcome.excinfo is None:
-            report = outcome.get_result()
-            following = "call" if report.when == "setup" and report.passed else "teardown"
-            # After teardown only the result follows, so silence need not be told.
-            if not is_subtest(report) and (report.when != "teardown" or report.sections):
-                self._send_captured(report.sections, f" {report.when}", following)
+    def send_those_of(self, report: pytest.TestReport) -> None:
+        following = "call" if report.when == "setup" and report.passed else "teardown"
+        # After teardown only the result follows, so silence need not be told.
+        if (report.when != "teardown" or report.sections) and not is_subtest(report):
+            self._send_captured(report.sections, f" {report.when}", following)
 
     def _share_files(self, config: pytest.Config) -> None:
         """Called while capture is on: descriptors 1 and 2 then lead to its files."""

@@ -19,6 +19,7 @@ from rankwatch_session.unfinished import Unfinished
 
 from .expected_errors import ExpectedErrors
 from .guard import guarded
+from .last_words import LastWords
 from .limits import LARGEST_INT32, Limits
 from .nearest import Nearest
 from .reports import (
@@ -44,11 +45,13 @@ class Progress:
         nearest: Nearest,
         limits: Limits,
         unfinished: Unfinished,
+        last_words: LastWords,
         coverage: Message | None,
     ) -> None:
         self._nearest = nearest
         self._limits = limits
         self._unfinished = unfinished
+        self._last_words = last_words
         self._coverage = coverage  # What WholeCoverage adds to the last message, if it runs.
         self._config = config
         self._link = link
@@ -133,8 +136,11 @@ class Progress:
             self._running = None
             self._finish(item.nodeid)
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> None:
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> HookWrapper:
+        outcome = yield  # Only then has the error of a unittest case been put into `call`.
+        if outcome.excinfo is None:
+            self._last_words.send_those_of(outcome.get_result())
         if call.excinfo:
             # For a subtest that skips, pytest-subtests makes one that has no traceback to give.
             with suppress(TypeError):

@@ -76,4 +76,5 @@ def failure(report: pytest.TestReport | pytest.CollectReport, phase: str | None)
         "message": head(message, LONGEST_MESSAGE),
         "details": tail(details),
         "phase": phase,
+        "subtest": head(report.head_line or "") if is_subtest(report) else "",
     }

@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import pytest
 from rankwatch_session.link import Message
+from rankwatch_session.reporter import MOST_RERUNS
 from rankwatch_session.texts import LONGEST_MESSAGE, head, tail
 
 from .reports import failure, is_subtest, skip_reason
 
 MOST_PROPERTIES = 1000
-MOST_RERUNS = 50
 
 
 class Result:

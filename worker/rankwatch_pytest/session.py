@@ -48,9 +48,10 @@ def register_parts(config: pytest.Config, link: Link, witness_folder: str) -> No
     register(nearest := Nearest(link))
     register(limits := Limits(link))
     unfinished = Unfinished(link)
-    register(progress := Progress(config, link, nearest, limits, unfinished, coverage))
+    last_words = LastWords(link)
+    register(progress := Progress(config, link, nearest, limits, unfinished, last_words, coverage))
     config.add_cleanup(progress.end)
-    register(LastWords(link))
+    register(last_words)
     register(Fixtures(link, unfinished))
     if "selection" in link.welcome or "vetsTests" in link.welcome:
         from .selection import Selection

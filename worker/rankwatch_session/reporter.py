@@ -12,6 +12,7 @@ from .link import Link, Message, names_in_parts
 # pause. Another process may begin to use them at any time.
 TRIVIAL_PHASE_S = 0.0005
 PAUSE_INTERVAL_S = 0.1
+MOST_RERUNS = 50
 
 
 def has_cuda_dumps() -> bool:

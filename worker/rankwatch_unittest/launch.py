@@ -4,7 +4,8 @@ import builtins
 import os
 import runpy
 import sys
-from importlib.machinery import SourceFileLoader
+from importlib.machinery import SourceFileLoader, SourcelessFileLoader
+from pkgutil import get_importer
 from types import ModuleType
 
 # Python would empty the replaced module while its code is still running.
@@ -26,7 +27,16 @@ def run_module() -> None:
 
 def run_script() -> None:
     path = os.path.join(os.getcwd(), sys.argv[0]) if sys.version_info[:2] > (3, 8) else sys.argv[0]
-    loader = SourceFileLoader("__main__", path)
     names = vars(new_main())
-    names.update(__file__=path, __cached__=None, __loader__=loader)
-    exec(compile(loader.get_data(path), path, "exec", dont_inherit=True), names)
+    if get_importer(path):  # A folder or a zip file, with a __main__.py in it.
+        has_first_folder = not (sys.flags.isolated or getattr(sys.flags, "safe_path", False))
+        sys.path[:has_first_folder] = [path]
+        vars(runpy)["_run_module_as_main"]("__main__", alter_argv=False)
+    elif path.endswith(".pyc"):
+        compiled = SourcelessFileLoader("__main__", path)
+        names.update(__file__=path, __cached__=None, __loader__=compiled)
+        exec(compiled.get_code("__main__") or "", names)
+    else:
+        loader = SourceFileLoader("__main__", path)
+        names.update(__file__=path, __cached__=None, __loader__=loader)
+        exec(compile(loader.get_data(path), path, "exec", dont_inherit=True), names)

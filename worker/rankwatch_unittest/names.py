@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 from unittest import BaseTestSuite, TestCase
@@ -46,9 +47,20 @@ def is_of_loader(test: Any) -> bool:
 class Names:
     def __init__(self, main: str) -> None:
         self.main = main
+        self._uses: Counter[str] = Counter()
+        self._suffixes: dict[int, str] = {}  # By the address of a test of the current suite.
+
+    def number(self, tests: list[Any]) -> None:
+        """Instances of one method share an id, as do the suites of a script that runs it twice."""
+        self._suffixes = {}
+        for address, test in {id(test): test for test in tests}.items():
+            self._uses[test_id := self.id_of(test)] += 1
+            if self._uses[test_id] > 1:
+                self._suffixes[address] = f"-{self._uses[test_id]}"
 
     def id_of(self, test: Any) -> str:
-        return identifier(self._dotted(test._testMethodName if is_of_loader(test) else test.id()))
+        own = self._dotted(test._testMethodName if is_of_loader(test) else test.id())
+        return identifier(own + self._suffixes.get(id(test), ""))
 
     def name_of(self, test: Any) -> Message:
         classname, _, name = (test_id := self.id_of(test)).rpartition(".")

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from functools import partial, wraps
 from typing import Any
-from unittest import TestSuite, defaultTestLoader
+from unittest import TestResult, TestSuite, defaultTestLoader
 
 from rankwatch_session.nccl_log import NcclLog
 
@@ -50,7 +50,8 @@ class Program:
         @wraps(self._run_suite)
         def run(suite: Any, result: Any, *rest: Any, **keywords: Any) -> Any:
             unwatched = partial(self._run_suite, suite, result, *rest, **keywords)
-            if self._is_running or os.getpid() != self._pid:
+            # No runner shows a bare TestResult: it is the program's own business.
+            if self._is_running or os.getpid() != self._pid or type(result) is TestResult:
                 return unwatched()
             self._is_running = self._has_run = True
             self._stop_following_imports()

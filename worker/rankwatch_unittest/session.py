@@ -36,7 +36,7 @@ class Session:
         return True
 
     def run(self, run: Callable[[], Any], suite: Any, result: Any) -> Any:
-        progress = Progress(self.link, self._reporter, self._names)
+        progress = Progress(self.link, self._reporter, self._names, result)
         with ExitStack() as hooks:
             attempt(self.link, self._collect, suite, getattr(result, "failfast", False))
             attempt(self.link, self._follow, hooks, progress, suite, result)
@@ -63,7 +63,8 @@ class Session:
         self.link.close()
 
     def _collect(self, suite: Any, stops_at_failure: bool) -> None:
-        names = [(test, self._names.name_of(test)) for test in tests_in(suite)]
+        self._names.number(tests := tests_in(suite))
+        names = [(test, self._names.name_of(test)) for test in tests]
         ids = still_to_run(self.link, {name["id"] for _, name in names})
         ids -= turned_down(self.link, (name for _, name in names if name["id"] in ids))
         kept = [
@@ -103,6 +104,7 @@ class Session:
 
         for suite in walk(top):
             if isinstance(suite, TestSuite):
+                hook(suite, "_tearDownPreviousClass", progress.settle, before=True)
                 hook(suite, "_tearDownPreviousClass", progress.class_torn_down)
                 hook(suite, "_handleModuleTearDown", progress.module_torn_down)
                 hook(suite, "_handleClassSetUp", progress.class_to_set_up, before=True)

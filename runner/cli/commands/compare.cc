@@ -45,7 +45,7 @@ int CompareCommand(const CompareOptions& options) {
              !options.rows.empty() || !options.columns.empty()) {
     screen.out << ComparisonMarkdown(comparison, {options.rows, options.columns});
   } else {
-    screen.out << ComparisonText(comparison, screen.style);
+    screen.Print(ComparisonText(comparison, screen.style));
   }
   return comparison.exit_status();
 }

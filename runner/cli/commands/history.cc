@@ -78,7 +78,8 @@ int HistoryCommand(const HistoryOptions& options) {
   AddNeedlessWaivers(table, AuditRuns(RunsToAudit(table, with_waivers)), history);
   if (options.html) WriteHistoryPage(history, *options.html);
   const Screen screen = ScreenOf(STDOUT_FILENO);
-  screen.out << (options.json ? MessageJson(history) : HistoryText(history, screen.style));
+  screen.out << (options.json ? MessageJson(history)
+                              : WithoutCommands(HistoryText(history, screen.style), screen.style));
   return 0;
 }
 

@@ -3,6 +3,7 @@
 #include "runner/cli/commands/commands.h"
 #include "runner/cli/commands/screen.h"
 #include "runner/report/terminal/terminal.h"
+#include "runner/run_folder/earlier_runs.h"
 #include "runner/run_folder/merged_folder.h"
 #include "runner/run_folder/report_files.h"
 
@@ -10,10 +11,10 @@ namespace rankwatch {
 
 int MergeCommand(const std::optional<std::filesystem::path>& out,
                  const std::vector<std::filesystem::path>& runs) {
-  const RunFolder merged = CreateMergedRun(out, runs);
+  const RunFolder merged = CreateMergedRun(out, RunsAt(runs));
   const pb::Report report = merged.Rebuild();
   const Screen screen = ScreenOf(STDOUT_FILENO);
-  screen.out << SummaryText(report, screen.style) << ReportFilesText(merged.Path());
+  screen.Print(SummaryText(report, screen.style) + ReportFilesText(merged.Path()));
   return report.exit_status();
 }
 

@@ -22,7 +22,7 @@ int ReportCommand(const std::filesystem::path& run, bool markdown) {
   }
   const pb::Report report = RunFolder::Open(run).Rebuild();
   const Screen screen = ScreenOf(STDOUT_FILENO);
-  screen.out << SummaryText(report, screen.style) << ReportFilesText(run);
+  screen.Print(SummaryText(report, screen.style) + ReportFilesText(run));
   return 0;
 }
 

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "runner/os/process/launcher.h"
+#include "runner/run_folder/github_actions.h"
 
 namespace rankwatch {
 
@@ -16,7 +17,7 @@ Screen ScreenOf(int stream) {
   std::ostream& out = stream == STDERR_FILENO ? std::cerr : std::cout;
   const char* kind = std::getenv("TERM");
   if (!isatty(stream) || IsOutputRelayed() || (kind && std::string_view(kind) == "dumb"))
-    return {out};
+    return {out, {.in_workflow = IsUnderGithubActions()}};
   winsize size{};
   ioctl(stream, TIOCGWINSZ, &size);
   const char* no_color = std::getenv("NO_COLOR");

@@ -160,7 +160,7 @@ class Grammar {
 
   void DefineShow() {
     AddText(app_, "RUN", "", path_, "A run folder")->required();
-    AddText(app_, "TEST", "", test_, "A test's id, or a unique part of it");
+    AddText(app_, "TEST", "", test_, "A test's id, a unique part of it, or a finding's signature");
     act_ = [this] { return ShowCommand(path_, test_); };
   }
 

@@ -65,7 +65,7 @@ too seldom to tell.)",
   rankwatch show RUN [TEST])",
      R"(
 Prints a run's findings and failures in brief, or all that is known of one test:
-whole stacks, memory and last words. Exits 0 whatever the run's verdict.)",
+whole stack traces, memory and last output. Exits 0 whatever the run's verdict.)",
      R"(
   rankwatch show results
   rankwatch show results test_beam_search)"},

@@ -116,6 +116,9 @@ void Gang::StartRanks(int port) {
     if (identities_.contains(rank)) *spec.mutable_wireup_env() = identities_.at(rank).env();
     Start(rank + 1, site_.ranks[rank].agent, std::move(spec));
   }
+  // There may be very many, and only the last matters from here on.
+  auto& tests = *spec_.mutable_known_tests();
+  if (tests.size() > 1) tests.DeleteSubrange(0, tests.size() - 1);
 }
 
 void Gang::FailWiring(const std::string& why, const std::string& output) {

@@ -31,8 +31,9 @@ bool WasCutAtExit(const pb::Entry& entry, const GangRecord& gang, const GangResu
 // that cause it.
 GangResults LastingResults(const pb::Entry& entry, const GangRecord& gang, GangResults results) {
   if (WasCutAtExit(entry, gang, results)) {
-    std::erase_if(results.tests,
-                  [](const pb::TestResult& test) { return test.outcome() == pb::Outcome::passed; });
+    for (const pb::TestResult& test : std::exchange(results.tests, {})) {
+      if (test.outcome() != pb::Outcome::passed) results.tests.push_back(test);
+    }
   }
   return results;
 }
@@ -80,8 +81,7 @@ TestLedger::Change TestLedger::Apply(const GangRecord& gang, const GangResults& 
   const size_t fatal_before = tests_.fatal_collectors.size();
   // A test that was running on a node that vanished is not tried on the next node.
   Change change{.settled = Settle(gang, results, true), .was_collected = tests_.collected};
-  if (!tests_.collected && gang.collected)
-    tests_.known.assign(gang.names.begin(), gang.names.end());
+  if (!tests_.collected && gang.collected) Learn(gang);
   tests_.collected = tests_.collected || gang.collected;
   change.found_fatal_file = tests_.fatal_collectors.size() > fatal_before;
   change.fewer_pending = CountPending() < pending_before || change.found_fatal_file;
@@ -186,8 +186,9 @@ void TestLedger::BookTry(const GangRecord& gang, const pb::TestResult& test,
 bool TestLedger::Learn(const GangRecord& gang) {
   std::set<std::string> ids;
   for (const pb::TestName& test : tests_.known) ids.insert(test.id());
-  std::ranges::copy_if(gang.names, std::back_inserter(tests_.known),
-                       [&](const pb::TestName& test) { return !ids.contains(test.id()); });
+  for (const std::string* id : gang.names.Ids()) {
+    if (!ids.contains(*id)) tests_.known.push_back(gang.names.NameOf(*id));
+  }
   return tests_.known.size() > ids.size();
 }
 

@@ -77,7 +77,8 @@ class TestLedger {
 
   // Returns whether anything was settled that had not been.
   bool Settle(const GangRecord& gang, const GangResults& results, bool skip_interrupted);
-  // Takes in the tests of a script's further sessions. Returns whether there were any.
+  // Takes in the tests that are not known, as those of a script's further sessions. Returns whether
+  // there were any.
   bool Learn(const GangRecord& gang);
   size_t CountPending() const;
   std::optional<Retry> RetryOfFollowers() const;

@@ -29,8 +29,12 @@ Victim::Victim(const Verdict& verdict, std::string id) : verdict_(verdict), id_(
   };
   suspect(std::ranges::find(results->tests, id_, &pb::TestResult::id)->earlier_test());
   constexpr size_t kMostSuspects = 16;
-  for (const pb::TestResult& test : results->tests | std::views::reverse) {
-    if (!test.left_behind().empty() && suspects_.size() < kMostSuspects) suspect(test.id());
+  std::vector<std::string> leavers;
+  for (const pb::TestResult& test : results->tests) {
+    if (!test.left_behind().empty()) leavers.push_back(test.id());
+  }
+  for (const std::string& test : leavers | std::views::reverse) {
+    if (suspects_.size() < kMostSuspects) suspect(test);
   }
 }
 

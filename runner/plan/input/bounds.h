@@ -1,4 +1,4 @@
-// The bounds on what can be planned. docs/limits.md states them.
+// The bounds on what can be planned. docs/how-it-works.md states them.
 #pragma once
 
 #include <cstddef>

@@ -34,7 +34,7 @@ EntryDraft DraftIn(const std::filesystem::path& folder) {
 void ApplyOptions(const PlanOptions& options, pb::Entry& entry) {
   const bool has_one_test = entry.framework() == pb::Framework::command;
   entry.set_jobs(has_one_test ? 1 : options.jobs.value_or(std::max(entry.jobs(), 1)));
-  const int least_retries = options.retry_on.empty() ? 0 : 1;
+  const int least_retries = options.retry_on.empty() && entry.retry_on().empty() ? 0 : 1;
   entry.set_retries(options.retries.value_or(std::max(entry.retries(), least_retries)));
   if (!options.retry_on.empty())
     entry.mutable_retry_on()->Assign(options.retry_on.begin(), options.retry_on.end());

@@ -94,8 +94,10 @@ void ReadOverrides(const YamlValue& field, EntryDraft& draft) {
 std::vector<std::string> ReadChecked(const YamlValue& field,
                                      std::string (*check)(const std::string&)) {
   std::vector<std::string> values;
-  for (const YamlValue& item : field.OneOrMore(kMostLogPatterns))
-    values.push_back(item.Blame([&] { return check(item.Line()); }));
+  for (const YamlValue& item : field.OneOrMore(kMostLogPatterns)) {
+    const std::string& value = item.Line();
+    values.push_back(item.Blame([&] { return check(value); }));
+  }
   return values;
 }
 

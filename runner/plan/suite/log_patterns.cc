@@ -37,7 +37,8 @@ std::vector<PatternList> PatternLists() {
 }
 
 std::string ReadRegex(const YamlValue& field, const std::vector<std::string>& known) {
-  const RE2 regex(field.Blame([&] { return CheckedRegex(field.Line()); }));
+  const std::string& pattern = field.Line();
+  const RE2 regex(field.Blame([&] { return CheckedRegex(pattern); }));
   for (const auto& [group, index] : regex.NamedCapturingGroups()) {
     if (std::ranges::find(known, group) != known.end()) continue;
     field.Refuse(fmt::format("unknown group {}; {}", Quoted(group), Suggestion(group, known)));

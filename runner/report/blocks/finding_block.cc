@@ -6,11 +6,14 @@
 #include <algorithm>
 #include <vector>
 
+#include "runner/report/blocks/answer.h"
 #include "runner/report/blocks/consequence_lines.h"
 #include "runner/report/blocks/core_block.h"
 #include "runner/report/sections/section_list.h"
+#include "runner/report/sections/test_sections.h"
 #include "runner/report/text/printable.h"
 #include "runner/report/text/stack_text.h"
+#include "runner/text/counted.h"
 #include "runner/text/phrases.h"
 
 namespace rankwatch {
@@ -96,6 +99,16 @@ void AddStacks(Block& block, const pb::Finding& finding) {
   if (finding.has_core()) AddCore(block, finding.core(), own);
 }
 
+// The answer, and what it is about. False if the answer had to be cut.
+bool AddOpening(Block& block, const pb::Finding& finding, Heading heading, const Answer& answer) {
+  constexpr size_t kColumns = 120;
+  const std::string line = Headline(answer.what, kColumns - heading.word.size() - 3);
+  block.Title(heading, line);
+  const bool has_test = !finding.test().empty() || !finding.outer_tests().empty();
+  block.Row(has_test ? "test" : "in", SubjectOf(finding));
+  return line == PrintableLine(answer.what);
+}
+
 }  // namespace
 
 void AddFinding(Block& block, const pb::Finding& finding, Detail detail) {
@@ -118,8 +131,9 @@ void AddRecurrence(Block& block, const Recurrence& recurrence, Heading heading, 
     }
   };
 
-  block.Title(heading, SubjectOf(finding));
-  block.Paragraph(finding.summary());
+  const Answer answer = AnswerOf(finding);
+  if (!AddOpening(block, finding, heading, answer)) block.Row("in full", answer.what);
+  block.Row("process", answer.process);
   block.Row("inside", bounded({finding.outer_tests().rbegin(), finding.outer_tests().rend()}));
   if (finding.has_waiver()) block.Row("waived by", WaiverPhrase(finding.waiver()));
   block.Row("cause", CauseText(finding));
@@ -151,6 +165,23 @@ void AddRecurrence(Block& block, const Recurrence& recurrence, Heading heading, 
     block.Row("limit", BytesPhrase(finding.memory_limit_bytes()) + " of host memory");
   }
   AddStacks(block, finding);
+}
+
+void AddOutline(Block& block, const Recurrence& recurrence, Heading heading) {
+  const pb::Finding& finding = recurrence.First();
+  AddOpening(block, finding, heading, AnswerOf(finding));
+  const std::string followers =
+      finding.followers().empty() ? "" : ", with " + Counted(finding.followers_size(), "follower");
+  block.Row("cause",
+            fmt::format("{}{}{}", CauseText(finding),
+                        finding.signature().empty() ? "" : "; signature " + finding.signature(),
+                        followers));
+  block.Row("seen", SeenPhrase(recurrence));
+  if (finding.has_waiver()) block.Row("waived by", WaiverPhrase(finding.waiver()));
+  AddSection(block, InfrastructureSection(finding, Detail::kBrief), Detail::kBrief);
+  AddSection(block, HistorySection(finding, Detail::kBrief), Detail::kBrief);
+  block.Row("where",
+            WhereText(finding.device_stack().empty() ? finding.where() : finding.device_stack()));
 }
 
 }  // namespace rankwatch

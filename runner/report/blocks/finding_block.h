@@ -12,4 +12,7 @@ void AddFinding(Block& block, const pb::Finding& finding, Detail detail);
 // The same of the first of several findings, with how often and where else it was seen.
 void AddRecurrence(Block& block, const Recurrence& recurrence, Heading heading, Detail detail);
 
+// Only its answer, test, cause and place.
+void AddOutline(Block& block, const Recurrence& recurrence, Heading heading);
+
 }  // namespace rankwatch

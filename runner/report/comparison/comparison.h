@@ -17,7 +17,7 @@ enum class BaselineChoice {
   kByLabels,
 };
 
-// Compares `runs` with their baselines, as docs/compare.md describes. On either side, runs with
+// Compares `runs` with their baselines, as docs/ci.md describes. On either side, runs with
 // equal labels are shards of one. With no baseline, every failure is new. `runs` is not empty.
 pb::Comparison CompareRuns(std::span<const ComparedRun> bases, std::span<const ComparedRun> runs,
                            BaselineChoice choice);

@@ -41,7 +41,8 @@ std::vector<FailureKind> FailureKindsOf(const pb::TestResult& test,
     failure_has_finding = failure_has_finding || (failed && explained);
     if (explained || (number > 0 && (!failed || failure_has_finding))) return;
     std::vector<FailureKind> plain;
-    for (const pb::FailureSite& site : sites) plain.push_back({nullptr, message, &site});
+    for (const pb::FailureSite& site : sites)
+      plain.push_back({nullptr, site.summary().empty() ? message : site.summary(), &site});
     if (plain.empty()) plain.push_back({nullptr, message});
     kinds.insert(number == 0 ? kinds.begin() : kinds.end(), plain.begin(), plain.end());
   };

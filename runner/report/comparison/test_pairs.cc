@@ -1,5 +1,7 @@
 #include "runner/report/comparison/test_pairs.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <list>
 #include <set>
@@ -11,6 +13,21 @@
 
 namespace rankwatch {
 namespace {
+
+std::string WithoutFigures(std::string text) {
+  static const LazyRE2 kNumber = {R"(\b(0x[[:xdigit:]]+|\d[\d_]*(\.\d*)?([eE][-+]?\d+)?))"};
+  RE2::GlobalReplace(&text, *kNumber, "0");
+  return text;
+}
+
+// Its figures may change, but `r[0] == 1` must not be taken for the `r[1] == 1` below it.
+bool IsSameStatement(const pb::FailureSite& before, const pb::FailureSite& after) {
+  if (before.code().empty() || after.code().empty()) return true;
+  if (WithoutFigures(before.code()) != WithoutFigures(after.code())) return false;
+  if (before.alike_above().empty() || after.alike_above().empty())
+    return before.code() == after.code() || before.line() == after.line();
+  return std::ranges::equal(before.alike_above(), after.alike_above());
+}
 
 bool EndedAlike(const Standing& base, const Standing& now) {
   return IsRed(*now.test) ? FirstNewFailure(&base, now) == nullptr
@@ -33,7 +50,7 @@ bool IsSameFailure(const FailureKind& old, const FailureKind& now, bool was_flak
       Headline(old.message) != Headline(now.message))
     return false;
   return agree(before.exception(), after.exception()) && agree(before.place(), after.place()) &&
-         agree(before.code(), after.code());
+         agree(before.subtest(), after.subtest()) && IsSameStatement(before, after);
 }
 
 }  // namespace

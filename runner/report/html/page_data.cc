@@ -69,7 +69,7 @@ std::vector<int> TestPassages(const pb::TestResult& test, TextPool& pool) {
   if (test.has_waiver() && GistOf(test) != test.message()) add("Its own message", test.message());
   if (!test.failed_ranks().empty())
     add("Failed on", RanksPhrase({test.failed_ranks().begin(), test.failed_ranks().end()}));
-  if (!test.evidence().empty()) add("Evidence", Joined(EvidenceSectionOfTest(test).rows, "\n"));
+  add("Evidence", Joined(EvidenceSectionOfTest(test).rows, "\n"));
   if (!test.stacks().empty()) add("Stack traces", Joined(StacksSectionOfTest(test).rows, "\n"));
   if (!test.left_behind().empty())
     add("Left behind", Joined(LeftoversSectionOfTest(test).rows, "\n"));

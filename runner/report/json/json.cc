@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <google/protobuf/util/json_util.h>
 #include <rapidjson/prettywriter.h>
+#include <rapidjson/stringbuffer.h>
 
 #include <algorithm>
 #include <cmath>
@@ -17,15 +18,6 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
-// What RapidJSON writes to.
-struct JsonText {
-  using Ch = char;
-  void Put(char c) { text.push_back(c); }
-  void Flush() {}
-
-  std::string text;
-};
-
 // RapidJSON escapes only what JSON demands, and --json is often read in a terminal.
 std::string HarmlessInJson(char32_t character, std::string_view bytes) {
   if (character == kStrayByte) return "\uFFFD";
@@ -37,9 +29,7 @@ std::string HarmlessInJson(char32_t character, std::string_view bytes) {
 // cannot write null.
 class MessagePrinter {
  public:
-  // Room that is never written costs nothing, and growing would copy it all.
-  explicit MessagePrinter(size_t expected_bytes) {
-    json_.text.reserve(expected_bytes);
+  explicit MessagePrinter(const std::function<void(std::string_view)>& write) : write_(write) {
     writer_.SetIndent(' ', 1);
   }
 
@@ -53,7 +43,7 @@ class MessagePrinter {
       const FieldDescriptor* field = type->field(index);
       const bool absent = field->has_presence() && !values.HasField(message, field);
       if (absent && !has_nulls) continue;
-      Text(field->name());
+      writer_.Key(field->name().data(), field->name().size());
       if (absent) {
         writer_.Null();
       } else if (field->is_map()) {
@@ -68,11 +58,15 @@ class MessagePrinter {
       }
     }
     writer_.EndObject();
+    constexpr size_t kPiece = 256 * 1024UL;
+    if (json_.GetSize() >= kPiece) Flush();
   }
 
-  std::string Finish() && {
-    json_.text += '\n';
-    return is_plain_ ? std::move(json_.text) : Respelled(json_.text, HarmlessInJson);
+  void Flush() {
+    const std::string_view text(json_.GetString(), json_.GetSize());
+    is_plain_ ? write_(text) : write_(Respelled(text, HarmlessInJson));
+    is_plain_ = true;
+    json_.Clear();
   }
 
  private:
@@ -145,8 +139,9 @@ class MessagePrinter {
   }
 
   bool is_plain_ = true;
-  JsonText json_;
-  rapidjson::PrettyWriter<JsonText> writer_{json_};
+  const std::function<void(std::string_view)>& write_;
+  rapidjson::StringBuffer json_;
+  rapidjson::PrettyWriter<rapidjson::StringBuffer> writer_{json_};
 };
 
 }  // namespace
@@ -164,10 +159,17 @@ std::optional<pb::Report> ReportOfJson(std::string_view json) {
   return report;
 }
 
-std::string MessageJson(const Message& message) {
-  MessagePrinter printer(4 * message.ByteSizeLong());
+void WriteMessageJson(const Message& message, const std::function<void(std::string_view)>& write) {
+  MessagePrinter printer(write);
   printer.Print(message);
-  return std::move(printer).Finish();
+  printer.Flush();
+  write("\n");
+}
+
+std::string MessageJson(const Message& message) {
+  std::string json;
+  WriteMessageJson(message, [&](std::string_view piece) { json += piece; });
+  return json;
 }
 
 }  // namespace rankwatch

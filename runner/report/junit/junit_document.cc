@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <sstream>
 
 #include "runner/report/text/printable.h"
 
@@ -57,6 +56,19 @@ void AddProperties(pugi::xml_node parent, const auto& all) {
   }
 }
 
+constexpr const char* kXmlIndent = "  ";
+
+class TextWriter : public pugi::xml_writer {
+ public:
+  explicit TextWriter(std::string& text) : text_(text) {}
+  void write(const void* data, size_t size) override {
+    text_.append(static_cast<const char*>(data), size);
+  }
+
+ private:
+  std::string& text_;
+};
+
 }  // namespace
 
 JunitDocument::JunitDocument(std::string_view name, std::string_view timestamp, double time_s,
@@ -75,7 +87,7 @@ void JunitDocument::AddCase(const std::string& suite_name, const JunitCase& test
   ++suite.tests;
   ++suite.results[test_case.result];
   suite.time_s += test_case.time_s;
-  pugi::xml_node node = suite.node.append_child("testcase");
+  const pugi::xml_node node = suite.node.append_child("testcase");
   SetText(node, "classname", test_case.classname);
   SetText(node, "name", test_case.name);
   SetTime(node, test_case.time_s);
@@ -84,6 +96,9 @@ void JunitDocument::AddCase(const std::string& suite_name, const JunitCase& test
   AddReruns(node, test_case);
   AddStream(node, "system-out", test_case.system_out);
   AddStream(node, "system-err", test_case.system_err);
+  TextWriter writer(suite.cases);
+  node.print(writer, kXmlIndent, pugi::format_default, pugi::encoding_utf8, 2);
+  suite.node.remove_child(node);
 }
 
 void JunitDocument::AddSystemOut(const std::string& suite_name, std::string_view text) {
@@ -105,6 +120,8 @@ std::string JunitDocument::Finish() && {
     suite.node.append_attribute("skipped") = suite.results[Result::kSkipped];
     SetTime(suite.node, suite.time_s);
     if (!timestamp_.empty()) SetText(suite.node, "timestamp", timestamp_);
+    // A mark of where its cases belong. No text of a test can look like it, since "<" is escaped.
+    suite.node.append_child(pugi::node_pi).set_name("cases");
     AddStream(suite.node, "system-out", suite.system_out);
     AddStream(suite.node, "system-err", suite.system_err);
     tests += suite.tests;
@@ -114,14 +131,25 @@ std::string JunitDocument::Finish() && {
   root_.append_attribute("tests") = tests;
   root_.append_attribute("failures") = failures;
   root_.append_attribute("errors") = errors;
-  std::ostringstream xml;
-  document_.save(xml, "  ");
-  return std::move(xml).str();
+  std::string frame;
+  TextWriter writer(frame);
+  document_.save(writer, kXmlIndent);
+  constexpr std::string_view kMark = "    <?cases?>\n";
+  std::string xml;
+  size_t copied = 0;
+  for (Suite* suite : in_order_) {
+    const size_t mark = frame.find(kMark, copied);
+    xml.append(frame, copied, mark - copied).append(std::exchange(suite->cases, {}));
+    copied = mark + kMark.size();
+  }
+  xml.append(frame, copied);
+  return xml;
 }
 
 JunitDocument::Suite& JunitDocument::SuiteNamed(const std::string& name) {
   Suite& suite = suites_[name];
   if (suite.node) return suite;
+  in_order_.push_back(&suite);
   suite.node = root_.append_child("testsuite");
   SetText(suite.node, "name", name);
   AddProperties(suite.node, properties_);

@@ -54,6 +54,7 @@ class JunitDocument {
     size_t tests = 0;
     std::map<JunitCase::Result, size_t> results;
     double time_s = 0;
+    std::string cases;  // As text, which takes a fraction of the memory of nodes.
     std::string system_out;
     std::string system_err;
   };
@@ -65,6 +66,7 @@ class JunitDocument {
   std::string timestamp_;
   std::map<std::string, std::string> properties_;
   std::map<std::string, Suite> suites_;
+  std::vector<Suite*> in_order_;
 };
 
 }  // namespace rankwatch

@@ -54,7 +54,7 @@ Section HistorySection(const pb::Finding& finding, Detail /*detail*/) {
                                 seen.first_started(), seen.first_run(),
                                 labels.empty() ? "" : ", " + labels)};
   } else if (finding.has_history()) {
-    section.rows = {"new: not seen in " + runs};
+    section.rows = {seen.of_runs() > 0 ? "new: not seen in " + runs : "there is no earlier run"};
   }
   return section;
 }

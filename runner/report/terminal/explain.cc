@@ -1,6 +1,7 @@
 #include "runner/report/terminal/explain.h"
 
 #include <algorithm>
+#include <ranges>
 #include <vector>
 
 #include "runner/report/blocks/core_block.h"
@@ -16,34 +17,29 @@
 namespace rankwatch {
 
 std::string ExplainRun(const pb::Report& report, Style style) {
+  constexpr size_t kMostOutlines = 10;
   Block block(style);
   const Attribution attribution(report);
-  for (const Recurrence& recurrence : RecurrencesOf(report)) {
-    const pb::Finding& finding = recurrence.First();
-    const bool has_test = !finding.test().empty() || !finding.outer_tests().empty();
-    AddRecurrence(block, recurrence, attribution.HeadingFor(finding),
-                  has_test ? Detail::kBrief : Detail::kFull);
+  std::vector<Recurrence> bugs = RecurrencesOf(report);
+  std::ranges::stable_sort(bugs, {}, [](const Recurrence& bug) { return bug.First().severity(); });
+  std::vector<const pb::Finding*> shown;
+  for (const Recurrence& bug : bugs | std::views::take(kMostOutlines)) {
+    AddOutline(block, bug, attribution.HeadingFor(bug.First()));
+    shown.insert(shown.end(), bug.findings.begin(), bug.findings.end());
   }
-  for (const pb::TestResult& test : report.tests()) {
-    if (attribution.FollowedBy(test)) continue;
-    const bool explained = !attribution.ErrorsOf(test).empty();
-    if (test.outcome() == pb::Outcome::failed || (IsRed(test) && !explained) ||
-        !test.stacks().empty()) {
-      AddTest(block, test, Detail::kBrief);
-    }
-  }
-  return block.text() + (block.text().empty() ? "" : "\n") + SummaryText(report, style);
+  return block.text() + (block.text().empty() ? "" : "\n") + SummaryText(report, style, shown);
 }
 
 std::string ExplainTest(const pb::Report& report, std::string_view test, Style style) {
-  const std::string id = LookUpTest(report, test);
+  const bool is_signature =
+      !test.empty() && std::ranges::count(report.findings(), test, &pb::Finding::signature) > 0;
+  const std::string id = is_signature ? std::string(test) : LookUpTest(report, test);
   Block block(style);
-  for (const pb::TestResult& result : report.tests()) {
-    if (result.id() == id) AddTest(block, result, Detail::kFull);
-  }
+
   std::vector<const pb::Finding*> findings;
   for (const pb::Finding& finding : report.findings()) {
-    if (finding.test() == id || std::ranges::count(finding.outer_tests(), id) > 0 ||
+    if (finding.signature() == id || finding.test() == id ||
+        std::ranges::count(finding.outer_tests(), id) > 0 ||
         std::ranges::count(finding.followers(), id) > 0) {
       findings.push_back(&finding);
     }
@@ -51,6 +47,13 @@ std::string ExplainTest(const pb::Report& report, std::string_view test, Style s
   const Attribution attribution(report);
   for (const Recurrence& recurrence : RecurrencesOf(findings)) {
     AddRecurrence(block, recurrence, attribution.HeadingFor(recurrence.First()), Detail::kFull);
+  }
+  for (const pb::TestResult& result : report.tests()) {
+    if (result.id() != id) continue;
+    pb::TestResult rest = result;
+    if (std::ranges::count(findings, result.message(), &pb::Finding::summary) > 0)
+      rest.clear_message();
+    AddTest(block, rest, Detail::kFull);
   }
   return block.text();
 }

@@ -9,12 +9,12 @@
 
 namespace rankwatch {
 
-// Every bug and plain failure in brief, then the summary. A finding with no test is told in
-// full, because ExplainTest cannot reach it.
+// The outlines of the first bugs, then the summary, which has a line for whatever else is red.
 std::string ExplainRun(const pb::Report& report, Style style);
 
 // All that is known of one test, in every entry that has it. `test` is an id or a unique part of
-// one, also of an inner test that a finding names. Throws InputError when it is neither.
+// one, also of an inner test that a finding names, or a finding's signature. Throws InputError
+// when it is none of these.
 std::string ExplainTest(const pb::Report& report, std::string_view test, Style style);
 
 std::string CoreText(const pb::CoreSummary& core, Style style);

@@ -43,10 +43,15 @@ void Progress::Print(std::string_view block) {
   out_.flush();
 }
 
-void Progress::TestDone(const pb::TestResult& test) {
+void Progress::PrintCommands(std::string_view lines) {
+  Clear();
+  out_ << lines;
+}
+
+void Progress::TestDone(const pb::TestResult& test, bool is_explained) {
   if (IsRed(test)) ++red_tests_;
   const bool notable = IsRed(test) || test.outcome() == pb::Outcome::flaky;
-  if (columns_ == 0 || notable) Scroll(TestLine(test, style_));
+  if (columns_ == 0 || notable) Scroll(TestLine(test, style_, !is_explained));
 }
 
 void Progress::Update(size_t done, size_t total, std::span<const std::string> running,
@@ -74,7 +79,7 @@ void Progress::Clear() {
 
 void Progress::Scroll(std::string_view lines) {
   if (!status_.empty()) out_ << kEraseLine;
-  out_ << lines;
+  out_ << WithoutCommands(std::string(lines), style_);
   if (!lines.ends_with('\n')) out_ << '\n';
   if (!status_.empty()) Draw();
 }

@@ -21,8 +21,11 @@ class Progress {
 
   // Writes `block` as it is, and ends its last line.
   void Print(std::string_view block);
+  // For the CI server to obey.
+  void PrintCommands(std::string_view lines);
 
-  void TestDone(const pb::TestResult& test);
+  // The line of one that `is_explained` by a block of its own has no message.
+  void TestDone(const pb::TestResult& test, bool is_explained = false);
 
   // `total` is 0 while it is not known. `running` holds the ids of tests.
   void Update(size_t done, size_t total, std::span<const std::string> running, double elapsed_s);

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "runner/report/blocks/answer.h"
 #include "runner/report/blocks/rates_table.h"
 #include "runner/report/blocks/test_block.h"
 #include "runner/report/model/attribution.h"
@@ -33,7 +34,7 @@ std::string RecurrenceLine(const Recurrence& recurrence, Heading heading, Style 
   const std::string waiver =
       finding.has_waiver() ? "waived by " + WaiverPhrase(finding.waiver()) + ": " : "";
   return HeadedLine(heading, subject,
-                    waiver + InfrastructureMark(finding.infrastructure()) + finding.summary(),
+                    waiver + InfrastructureMark(finding.infrastructure()) + AnswerOf(finding).what,
                     style);
 }
 
@@ -94,7 +95,7 @@ std::string WaivedLines(const pb::Report& report, Style style) {
 }
 
 // Errors come first and warnings last, so that the bound cuts what matters least.
-std::string RedLines(const pb::Report& report, Style style) {
+std::string RedLines(const pb::Report& report, Style style, Attribution::Findings shown) {
   constexpr size_t kMostLines = 30;
   const Attribution attribution(report);
   const std::vector<Recurrence> recurrences = RecurrencesOf(report);
@@ -102,7 +103,7 @@ std::string RedLines(const pb::Report& report, Style style) {
   std::string text;
   size_t count = 0;
   // The line of a flaky or waived test stands for its findings.
-  std::set<const pb::Finding*> told;
+  std::set<const pb::Finding*> told(shown.begin(), shown.end());
   const auto add_findings = [&](pb::Severity::Value severity) {
     for (const Recurrence& recurrence : recurrences) {
       const pb::Finding& finding = recurrence.First();

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "proto/report.pb.h"
+#include "runner/report/model/attribution.h"
 #include "runner/report/text/style.h"
 
 namespace rankwatch {
@@ -12,8 +13,8 @@ namespace rankwatch {
 std::string WaivedLines(const pb::Report& report, Style style);
 
 // Errors, red and running tests, flaky tests, then warnings. A signature that recurs is told once,
-// and what StressLines tells is left out.
-std::string RedLines(const pb::Report& report, Style style);
+// and what StressLines tells is left out, like the findings that have been `shown`.
+std::string RedLines(const pb::Report& report, Style style, Attribution::Findings shown);
 
 // The failure rates of `stress`, those of red entries last.
 std::string StressLines(const pb::Report& report, Style style);

@@ -36,14 +36,14 @@ std::string ProblemsText(const pb::Report& report, Style style) {
 
 }  // namespace
 
-std::string TestLine(const pb::TestResult& test, Style style) {
+std::string TestLine(const pb::TestResult& test, Style style, bool with_gist) {
   std::string subject = test.id();
   if (WasStarted(test) && test.outcome() != pb::Outcome::skipped) {
     const bool retried = IsRed(test) && !test.attempts().empty();
     subject += fmt::format(" ({}{})", SecondsPhrase(test.duration_s()),
                            retried ? fmt::format(", {} tries", test.attempts_size() + 1) : "");
   }
-  return HeadedLine(HeadingOf(test), subject, ShortGistOf(test), style);
+  return HeadedLine(HeadingOf(test), subject, with_gist ? ShortGistOf(test) : "", style);
 }
 
 std::string FindingText(const pb::Finding& finding, Style style) {
@@ -58,14 +58,14 @@ std::string FailureText(const pb::TestResult& test, Style style) {
   return block.text();
 }
 
-std::string SummaryText(const pb::Report& report, Style style) {
+std::string SummaryText(const pb::Report& report, Style style, Attribution::Findings shown) {
   std::string text;
   for (const std::string& note : report.notes()) {
     text += fmt::format("{} {}\n", Paint("note:", Tone::kWarning, style), PrintableLine(note));
   }
   if (!report.problems().empty()) text += ProblemsText(report, style) + "\n";
-  return text + WaivedLines(report, style) + RedLines(report, style) + StressLines(report, style) +
-         CountsPhrase(report, style) + "\n";
+  return text + WaivedLines(report, style) + RedLines(report, style, shown) +
+         StressLines(report, style) + CountsPhrase(report, style) + "\n";
 }
 
 }  // namespace rankwatch

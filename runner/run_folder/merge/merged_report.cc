@@ -78,6 +78,7 @@ class Merger {
     const pb::Report& own = part.report;
     report.set_duration_s(
         std::max(report.duration_s(), own.duration_s() + (static_cast<double>(later_ns) / 1e9)));
+    report.add_merged_starts_ns(own.started_ns());
     report.set_witness(std::max(report.witness(), own.witness()));
     report.mutable_findings()->MergeFrom(own.findings());
     report.mutable_launches()->MergeFrom(own.launches());
@@ -170,6 +171,19 @@ class Merger {
   int status_ = 0;
 };
 
+void NoteUnsharedLabels(const std::vector<MergedPart>& parts, pb::Report& merged) {
+  std::set<std::string> keys;
+  for (const MergedPart& part : parts) {
+    for (const auto& [key, value] : part.report.labels()) {
+      if (!merged.labels().contains(key)) keys.insert(key);
+    }
+  }
+  if (keys.empty()) return;
+  merged.add_notes(fmt::format(
+      "the merged runs differ in the label {}, and each test ran under only one of its values",
+      fmt::join(keys, ", ")));
+}
+
 }  // namespace
 
 ReportAndTimeline MergeReports(std::vector<MergedPart> parts) {
@@ -186,6 +200,7 @@ ReportAndTimeline MergeReports(std::vector<MergedPart> parts) {
   }
   ReportAndTimeline merged = std::move(merger).Finish();
   for (const MergedPart& part : parts) merged.report.add_merged_from(part.name);
+  if (std::ranges::all_of(machines, &std::string::empty)) NoteUnsharedLabels(parts, merged.report);
   return merged;
 }
 

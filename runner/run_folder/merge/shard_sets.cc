@@ -61,7 +61,7 @@ std::vector<std::string> MissingShards(const std::vector<MergedPart>& parts) {
     });
     if (rival != parts.end())
       sentence += fmt::format(
-          "; {} divided the tests otherwise, so give each shard the same tests and the same "
+          "; {} divided the tests otherwise, so give each shard the same tests, --filter and "
           "--durations",
           rival->name);
   }

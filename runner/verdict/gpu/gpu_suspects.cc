@@ -115,7 +115,7 @@ std::vector<Suspect> TakeSuspects(const GangRecord& gang, const Focus& focus,
   if (focus) {
     std::ranges::for_each(*focus, suspect);
   } else {
-    for (const pb::TestName& name : gang.names) suspect(name.id());
+    for (const std::string* id : gang.names.Ids()) suspect(*id);
   }
   std::ranges::stable_sort(suspects, {}, [](const Suspect& each) { return each.chain.root.time; });
   return suspects;

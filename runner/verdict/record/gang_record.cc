@@ -125,7 +125,7 @@ std::optional<int> GangRecord::LaunchedRank(const pb::Event& failure) const {
 
 std::string GangRecord::TestAt(std::int64_t time) const {
   const auto next = starts_.upper_bound(time);
-  return next == starts_.begin() ? "" : std::prev(next)->second;
+  return next == starts_.begin() ? "" : *std::prev(next)->second;
 }
 
 Evidence::Events GangRecord::EvidenceOf(const std::string& id) const {
@@ -137,7 +137,7 @@ std::vector<std::string> GangRecord::TestsOfProcess(int delegate) const {
   std::vector<std::string> order;
   std::set<std::string_view> seen;
   for (const auto& [time, id] : starts_) {
-    if (tests.at(id).delegate == delegate && seen.insert(id).second) order.push_back(id);
+    if (tests.at(*id).delegate == delegate && seen.insert(*id).second) order.push_back(*id);
   }
   return order;
 }
@@ -205,7 +205,7 @@ void GangRecord::Start(const pb::Event& event) {
     test.started = test.started ? std::min(test.started, event.time_ns()) : event.time_ns();
     ++test.unfinished;
     test.delegate = std::max(test.delegate, event.test_started().delegate());
-    if (event.worker() == 1) starts_.emplace(event.time_ns(), id);
+    if (event.worker() == 1) starts_.emplace(event.time_ns(), &tests.find(id)->first);
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/container/flat_map.hpp>
 #include <climits>
 #include <cstdint>
 #include <list>
@@ -47,14 +48,15 @@ struct WorkerRecord {
 struct TestRecord {
   std::int64_t started = 0;
   int unfinished = 0;
-  int delegate = 0;                                 // As in pb::TestStarted.
-  std::map<int, pb::TestFinished::Result> results;  // By worker.
-  std::map<int, const pb::Event*> failures;         // The first of each worker.
+  int delegate = 0;                                                   // As in pb::TestStarted.
+  boost::container::flat_map<int, pb::TestFinished::Result> results;  // By worker.
+  boost::container::flat_map<int, const pb::Event*> failures;         // The first of each worker.
   double duration_s = 0;
   std::string skip_reason;
   bool expected_cuda_error = false;
-  std::map<int, std::string> outputs;             // By worker.
-  std::map<int, const pb::TestFinished*> extras;  // By worker, where it has more than a result.
+  boost::container::flat_map<int, std::string> outputs;  // By worker.
+  boost::container::flat_map<int, const pb::TestFinished*>
+      extras;  // By worker, where it has more than a result.
 
   // The earliest; null when there is none.
   const pb::Event* FirstFailure() const;
@@ -141,7 +143,7 @@ class GangRecord {
   std::map<std::pair<int, int>, int> launched_ranks_;  // By worker and pid.
   int session_of_ = INT_MAX;
   int max_failures_of_ = INT_MAX;
-  std::multimap<std::int64_t, std::string> starts_;
+  boost::container::flat_multimap<std::int64_t, const std::string*> starts_;  // Keys of `tests`.
   std::list<pb::TestFinished> extras_;
 };
 

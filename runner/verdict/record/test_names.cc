@@ -6,21 +6,35 @@ void TestNames::Add(int worker, const pb::TestName& name) {
   Known& known = Place(worker, name.id());
   if (worker >= known.named_by) return;
   known.named_by = worker;
-  known.place->second = name;
+  known.name = names_.size();
+  names_.push_back(name);
+}
+
+std::vector<const std::string*> TestNames::Ids() const {
+  std::vector<const std::string*> ids;
+  ids.reserve(by_id_.size());
+  for (const auto& [worker, tests] : by_worker_) {
+    for (const Index::value_type* test : tests) {
+      if (test->second.worker == worker) ids.push_back(&test->first);
+    }
+  }
+  return ids;
+}
+
+pb::TestName TestNames::NameOf(const std::string& id) const {
+  if (const Known& known = by_id_.at(id); known.named_by != INT_MAX) return names_[known.name];
+  pb::TestName name;
+  name.set_id(id);
+  return name;
 }
 
 TestNames::Known& TestNames::Place(int worker, const std::string& id) {
   const auto [found, is_new] = by_id_.try_emplace(id);
-  Known& known = found->second;
-  if (is_new) {
-    known.place = by_worker_.emplace_hint(by_worker_.end(), worker, pb::TestName());
-    known.place->second.set_id(id);
-  } else if (worker < known.place->first) {
-    auto node = by_worker_.extract(known.place);
-    node.key() = worker;
-    known.place = by_worker_.insert(std::move(node));
+  if (is_new || worker < found->second.worker) {
+    found->second.worker = worker;
+    by_worker_[worker].push_back(&*found);
   }
-  return known;
+  return found->second;
 }
 
 }  // namespace rankwatch

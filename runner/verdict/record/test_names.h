@@ -1,12 +1,12 @@
 #pragma once
-
 #include <climits>
 #include <map>
-#include <ranges>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "proto/journal.pb.h"
+#include "proto/packed_messages.h"
 
 namespace rankwatch {
 
@@ -15,25 +15,30 @@ namespace rankwatch {
 class TestNames {
  public:
   void Add(int worker, const pb::TestName& name);
-
   // Of a test that may never get more of a name.
   void AddId(int worker, const std::string& id) { Place(worker, id); }
 
-  auto begin() const { return std::views::values(by_worker_).begin(); }
-  auto end() const { return std::views::values(by_worker_).end(); }
+  // They last as long as this does.
+  std::vector<const std::string*> Ids() const;
+  // Of one of those.
+  pb::TestName NameOf(const std::string& id) const;
   bool Has(const std::string& id) const { return by_id_.contains(id); }
-  bool empty() const { return by_worker_.empty(); }
+  bool empty() const { return by_id_.empty(); }
 
  private:
   struct Known {
-    std::multimap<int, pb::TestName>::iterator place;
+    int worker = 0;  // The first that has it.
     int named_by = INT_MAX;
+    size_t name = 0;  // An index of `names_`, once it is named.
   };
+  using Index = std::unordered_map<std::string, Known>;
 
   Known& Place(int worker, const std::string& id);
 
-  std::multimap<int, pb::TestName> by_worker_;
-  std::unordered_map<std::string, Known> by_id_;
+  Index by_id_;
+  // A test stays in a worker's list when an earlier worker tells of it too.
+  std::map<int, std::vector<const Index::value_type*>> by_worker_;
+  PackedMessages<pb::TestName> names_;
 };
 
 }  // namespace rankwatch

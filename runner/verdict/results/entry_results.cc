@@ -95,7 +95,8 @@ void EntryResults::Add(const GangRecord& gang, const GangResults& results) {
     *report_.add_findings() = finding;
   }
   for (const pb::TestResult& test : results.tests) {
-    if (test.outcome() == pb::Outcome::not_run && !is_retry) {
+    // A listing is never the last word on its tests.
+    if (test.outcome() == pb::Outcome::not_run && !is_retry && !gang.start.listing()) {
       const bool ran = results.judged_by_status && gang.Test(test.id());
       (ran ? unheard_ : left_by_job_[gang.start.job()]).insert(test.id());
     }

@@ -27,10 +27,13 @@ void AddSite(const pb::TestFailed& failure, pb::TestResult& result) {
   constexpr int kMostSites = 32;
   if (result.sites_size() == kMostSites) return;
   pb::FailureSite site = SiteOfFailure(failure);
-  const auto is_same = [&](const pb::FailureSite& told) {
+  const auto is_same = [&](pb::FailureSite told) {
+    told.clear_summary();
     return told.SerializeAsString() == site.SerializeAsString();
   };
-  if (std::ranges::none_of(result.sites(), is_same)) *result.add_sites() = std::move(site);
+  if (std::ranges::any_of(result.sites(), is_same)) return;
+  if (!result.sites().empty()) site.set_summary(FirstLineOf(failure.message()));
+  *result.add_sites() = std::move(site);
 }
 
 // Those of other subtests, and of the teardown.
@@ -221,7 +224,7 @@ std::vector<Judgement> JudgementsOf(const pb::RunStarted& run, const pb::Entry& 
 GangResults ResultsOf(const pb::RunStarted& run, const pb::Entry& entry, const GangRecord& gang,
                       const WaiverIndex& waivers) {
   GangResults results{.judgements = JudgementsOf(run, entry, gang, waivers)};
-  std::vector<pb::TestName> names(gang.names.begin(), gang.names.end());
+  std::vector<const std::string*> ids = gang.names.Ids();
   std::unordered_map<std::string, std::vector<Judgement>> about;  // All that bear on each test.
   std::set<std::string> unnamed;
   for (const Judgement& judgement : results.judgements) {
@@ -230,26 +233,28 @@ GangResults ResultsOf(const pb::RunStarted& run, const pb::Entry& entry, const G
       about[later].push_back(AsSeenBy(later, judgement));
     if (judgement.outcome != pb::Outcome::not_run && !judgement.test.empty() &&
         !gang.names.Has(judgement.test) && unnamed.insert(judgement.test).second) {
-      names.emplace_back().set_id(judgement.test);
+      ids.push_back(&judgement.test);
     }
   }
   const std::vector<Judgement> none;
   const auto leftovers = LeftoversOf(gang);
-  for (const pb::TestName& name : names) {
-    const auto own = about.find(name.id());
+  for (const std::string* id : ids) {
+    const auto own = about.find(*id);
     const std::vector<Judgement>& judgements = own == about.end() ? none : own->second;
-    pb::TestResult& result = results.tests.emplace_back(ResultOf(name.id(), gang, judgements));
+    pb::TestResult result = ResultOf(*id, gang, judgements);
     TolerateTest(waivers, gang, judgements, result);
     MarkInfrastructure(run.plan(), entry, gang, judgements, result);
-    AddNames(name, result);
-    if (const auto left = leftovers.find(name.id()); left != leftovers.end())
+    AddNames(gang.names.Has(*id) ? gang.names.NameOf(*id) : pb::TestName(), result);
+    if (const auto left = leftovers.find(*id); left != leftovers.end())
       result.mutable_left_behind()->Assign(left->second.begin(), left->second.end());
     if (!result.earlier_test().empty())
-      result.set_reproduce(ReproduceCommand(run, entry, gang, name.id(), {result.earlier_test()}));
+      result.set_reproduce(ReproduceCommand(run, entry, gang, *id, {result.earlier_test()}));
+    results.tests.push_back(result);
   }
-  AddWorkerEnds(entry, gang, results);
-  if (results.tests.size() > names.size())
-    TolerateTest(waivers, gang, results.judgements, results.tests.back());
+  if (std::optional<pb::TestResult> whole = AddWorkerEnds(entry, gang, results)) {
+    TolerateTest(waivers, gang, results.judgements, *whole);
+    results.tests.push_back(*whole);
+  }
   return results;
 }
 

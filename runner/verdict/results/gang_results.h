@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "proto/packed_messages.h"
 #include "proto/results.h"
 #include "runner/verdict/findings/findings.h"
 #include "runner/waiver/waiver_index.h"
@@ -14,7 +15,7 @@ inline constexpr const char* kCutShort = "it was cut short from outside";
 
 struct GangResults {
   std::vector<Judgement> judgements;
-  std::vector<pb::TestResult> tests;  // All that it collected; `not_run` where it has no result.
+  PackedMessages<pb::TestResult> tests;  // All that it collected; `not_run` where it has no result.
   std::vector<pb::Problem> problems;
   // The plugin stood aside, and the command ran to its end. Its status, in a result of the whole
   // entry, stands for the tests that have none.

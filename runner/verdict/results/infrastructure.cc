@@ -33,13 +33,25 @@ std::string LineMatching(const std::string& regex, const std::string& text) {
   return TextHead(at - start > kLongest / 2 ? line.substr(at - start) : line, kLongest);
 }
 
+bool IsAssertion(const std::string& message) {
+  static const LazyRE2 kStart = {"^(E +)?(assert |AssertionError|Failed: )"};
+  return RE2::PartialMatch(message, *kStart);
+}
+
+// Clients log the error that they are about to get over, and say so on that line or the next.
+std::string WithoutRetriedErrors(std::string output) {
+  static const LazyRE2 kRetried = {
+      R"((?im)^(.*\n\W*)?retrying\b.*$|^.*\b(retrying|will retry|trying again)\b.*$)"};
+  RE2::GlobalReplace(&output, *kRetried, "");
+  return output;
+}
+
 // `last_words` are what the failure gave as its reason. A full disk that a program got over is
 // none.
 std::string InfrastructureIn(const pb::Plan& plan, const pb::Entry& entry,
                              const std::string& last_words, const std::string& all_words) {
   const std::string full = LineMatching("No space left on device|Disk quota exceeded", last_words);
-  if (!full.empty() && !RE2::PartialMatch(full, "^(E +)?(assert |AssertionError)"))
-    return "a full disk: " + full;
+  if (!full.empty() && !IsAssertion(full)) return "a full disk: " + full;
   std::vector<std::string> patterns(entry.infrastructure().begin(), entry.infrastructure().end());
   for (const pb::LogPattern& pattern : plan.log_patterns()) {
     if (pattern.kind() == pb::LogPattern::INFRASTRUCTURE) patterns.push_back(pattern.regex());
@@ -80,10 +92,20 @@ std::string InfrastructureOfFinding(const pb::Plan& plan, const pb::Entry& entry
   if (info.provoked_by_peers == CauseInfo::Provoked::kNever ||
       info.kind == CauseInfo::Kind::kLeak || finding.cause() == pb::Cause::segfault)
     return "";
-  const std::string output = WithoutQuotedCode(finding.last_output());
-  return InfrastructureIn(plan, entry,
-                          finding.summary() + "\n" + LastFewLines(finding.last_output()),
-                          evidence + "\n" + output);
+  const std::string output = WithoutRetriedErrors(finding.last_output());
+  // What came before a hang or an abort may have nothing to do with it.
+  const bool is_sudden = finding.cause() == pb::Cause::hang || finding.cause() == pb::Cause::abort;
+  return InfrastructureIn(plan, entry, finding.summary() + "\n" + LastFewLines(output),
+                          evidence + "\n" + (is_sudden ? "" : WithoutQuotedCode(output)));
+}
+
+// An assertion is judged by the values that it shows, less the words that the test itself expects.
+std::string InfrastructureOfAssertion(const pb::Plan& plan, const pb::Entry& entry,
+                                      const pb::TestFailed& failure) {
+  const std::string code = fmt::to_string(fmt::join(failure.source_lines(), "\n"));
+  return InfrastructureIn(plan, entry, "", code).empty()
+             ? InfrastructureIn(plan, entry, "", failure.message())
+             : "";
 }
 
 std::string InfrastructureOfFailure(const pb::Plan& plan, const pb::Entry& entry,
@@ -91,6 +113,13 @@ std::string InfrastructureOfFailure(const pb::Plan& plan, const pb::Entry& entry
   const TestRecord* record = gang.Test(test.id());
   const pb::Event* first = record ? record->FirstFailure() : nullptr;
   const pb::TestFailed& failure = first ? first->test_failed() : pb::TestFailed::default_instance();
+  // One subtest that finds a fault of the code's is enough to keep the test red.
+  for (const pb::Event& event :
+       record && record->started ? gang.EvidenceOf(test.id()) : Evidence::Events()) {
+    const pb::TestFailed& one = event.test_failed();
+    if (one.tests_size() != 1 || one.tests(0) != test.id() || !IsAssertion(one.message())) continue;
+    if (InfrastructureOfAssertion(plan, entry, one).empty()) return "";
+  }
   std::string reason = test.message();
   for (const pb::PythonException& cause : failure.causes()) reason += "\n" + cause.message();
   const bool is_python = first && FrameworkOf(entry).is_python;
@@ -98,7 +127,7 @@ std::string InfrastructureOfFailure(const pb::Plan& plan, const pb::Entry& entry
   return InfrastructureIn(
       plan, entry, reason,
       fmt::format("{}\n{}\n{}", is_python ? WithoutQuotedCode(test.details()) : test.details(),
-                  test.output(), fmt::join(test.evidence(), "\n")));
+                  WithoutRetriedErrors(test.output()), fmt::join(test.evidence(), "\n")));
 }
 
 }  // namespace

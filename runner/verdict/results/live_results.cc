@@ -44,15 +44,15 @@ LiveResults::News LiveResults::Read(const Verdict& verdict, const pb::Event& eve
     pb::TestResult test = ResultOf(id, gang, judgements);
     TolerateTest(verdict.WaiversInForce(), gang, judgements, test);
     MarkInfrastructure(verdict.Run().plan(), verdict.EntryOf(gang), gang, judgements, test);
-    Tell(verdict.EntryOf(gang), gang, std::move(test), news);
+    Tell(verdict.EntryOf(gang), gang, test, news);
   };
   for (const pb::TestsExcused::Test& test : event.tests_excused().tests()) {
-    known_tests_.emplace(gang.start.entry(), test.name().id());
+    known_tests_.insert(KeyOf(gang.start.entry(), test.name().id()));
     tell(test.name().id(), {});
   }
   if (event.has_process_held() && !event.process_held().over()) news.hold = HoldText(gang, event);
   for (const pb::TestName& test : event.tests_collected().tests())
-    known_tests_.emplace(gang.start.entry(), test.id());
+    known_tests_.insert(KeyOf(gang.start.entry(), test.id()));
   NoteTrouble(event, gang);
 
   if (const auto diagnosis = event.has_ending() ? Diagnose(event.ending()) : std::nullopt) {
@@ -62,6 +62,7 @@ LiveResults::News LiveResults::Read(const Verdict& verdict, const pb::Event& eve
     if (!EndsWorker(ending) && !IsFromOutside(ending) && !ending.has_parent_death() &&
         !tests.empty() && gang.start.round() == 0) {
       const std::string place = PlaceOf(ThreadOf(ending.process(), ending.tid()));
+      news.alert_test = tests[0];
       news.alert = fmt::format(
           "{} {}{}; {} is still running", WhoPhrase(gang, event.worker(), ending.process()),
           diagnosis->predicate,
@@ -77,7 +78,8 @@ LiveResults::News LiveResults::Read(const Verdict& verdict, const pb::Event& eve
     TellOfStandstill(verdict, event.gang(), news);
   } else if (event.has_gang_ended()) {
     const GangResults& results = verdict.ResultsOfGang(event.gang());
-    for (const pb::TestResult& test : results.tests) Tell(verdict.EntryOf(gang), gang, test, news);
+    const pb::Entry& entry = verdict.EntryOf(gang);
+    for (const pb::TestResult& test : results.tests) Tell(entry, gang, test, news);
     Tell(event.gang(), results.judgements, nullptr, news);
   }
   return news;
@@ -171,6 +173,10 @@ std::vector<Judgement> LiveResults::Judge(const Verdict& verdict, int gang,
   return judgements;
 }
 
+LiveResults::TestKey LiveResults::KeyOf(const std::string& entry, const std::string& id) {
+  return std::hash<std::string>()(entry + '\n' + id);
+}
+
 size_t LiveResults::Known() const {
   return rounds_ ? planned_rounds_ : std::max(known_tests_.size(), told_tests_.size());
 }
@@ -190,7 +196,7 @@ void LiveResults::ReadRunEvent(const Verdict& verdict, const pb::Event& event, N
   lasting_red_ = lasting_red_ || IsRed(test.outcome());
 }
 
-void LiveResults::Tell(const pb::Entry& entry, const GangRecord& gang, pb::TestResult test,
+void LiveResults::Tell(const pb::Entry& entry, const GangRecord& gang, const pb::TestResult& test,
                        News& news) {
   const int attempt = gang.start.attempt();
   const int round = gang.start.round();
@@ -199,18 +205,18 @@ void LiveResults::Tell(const pb::Entry& entry, const GangRecord& gang, pb::TestR
       !CountsAsTry(gang, test))
     return;
   if (red && (attempt >= entry.retries() || !IsRetriable(entry, gang, test))) lasting_red_ = true;
-  const TestKey key(test.entry(), test.id());
+  const TestKey key = KeyOf(test.entry(), test.id());
   const bool repeats = attempt + round > 0;
   if (repeats && !told_again_.emplace(key, attempt + round).second) return;
-  if (told_tests_.insert(key).second) return news.tests.push_back(std::move(test));
+  if (told_tests_.insert(key).second) return news.tests.push_back(test);
   if (!repeats || gang.excused.contains(test.id())) return;
   // A file skips itself in collection each time.
   const TestRecord* record = gang.Test(test.id());
   if (!red && record && record->started == 0) return;
-  if (test.outcome() == pb::Outcome::passed) test.set_outcome(pb::Outcome::flaky);
-  test.set_message(fmt::format("{} {}: {}", round > 0 ? "round" : "retry", attempt + round,
-                               red || !test.message().empty() ? test.message() : "passed"));
-  news.again.push_back(std::move(test));
+  pb::TestResult& again = news.again.emplace_back(test);
+  if (test.outcome() == pb::Outcome::passed) again.set_outcome(pb::Outcome::flaky);
+  again.set_message(fmt::format("{} {}: {}", round > 0 ? "round" : "retry", attempt + round,
+                                red || !test.message().empty() ? test.message() : "passed"));
 }
 
 void LiveResults::Tell(int gang, const std::vector<Judgement>& judgements, const std::string* test,

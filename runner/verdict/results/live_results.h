@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <tuple>
+#include <unordered_set>
 #include <vector>
 
 #include "runner/verdict/results/verdict.h"
@@ -19,7 +20,8 @@ class LiveResults {
     std::vector<pb::Finding> findings;
     std::vector<pb::TestResult> again;  // Of retries and later rounds: worth a line at most.
     std::string alert;                  // A death below a test that is still running.
-    std::string hold;                   // A process that waits for a debugger, in several lines.
+    std::string alert_test;
+    std::string hold;  // A process that waits for a debugger, in several lines.
   };
 
   // `verdict` must have taken `event` already.
@@ -38,14 +40,17 @@ class LiveResults {
   void NoteTrouble(const pb::Event& event, const GangRecord& gang);
   void TellOfStandstill(const Verdict& verdict, int gang, News& news);
   std::vector<Judgement> Judge(const Verdict& verdict, int gang, const std::string& test);
-  void Tell(const pb::Entry& entry, const GangRecord& gang, pb::TestResult test, News& news);
+  void Tell(const pb::Entry& entry, const GangRecord& gang, const pb::TestResult& test, News& news);
   // Those of one test, or of all.
   void Tell(int gang, const std::vector<Judgement>& judgements, const std::string* test,
             News& news);
 
-  using TestKey = std::pair<std::string, std::string>;  // Entry and id.
-  std::set<TestKey> known_tests_;
-  std::set<TestKey> told_tests_;
+  // A hash of the entry and the id. A collision would cost a line on the screen.
+  using TestKey = size_t;
+  static TestKey KeyOf(const std::string& entry, const std::string& id);
+
+  std::unordered_set<TestKey> known_tests_;
+  std::unordered_set<TestKey> told_tests_;
   std::set<std::pair<TestKey, int>> told_again_;  // With the attempt or the round.
   // By gang, test and time, and then numbered, since several may share all three.
   std::set<std::tuple<int, std::string, std::int64_t, int>> told_findings_;

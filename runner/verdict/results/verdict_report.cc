@@ -3,6 +3,7 @@
 #include <google/protobuf/util/time_util.h>
 
 #include <algorithm>
+#include <set>
 
 #include "runner/framework/framework.h"
 #include "runner/text/checksum.h"
@@ -79,7 +80,10 @@ pb::Report Verdict::Report() const {
   } else if (report.problems().empty() && halted_ && !HasRed(report)) {
     problem("--fail-fast ended the run at a failure that was then forgiven");
   } else if (report.problems().empty() && !any_ran && !HasRed(report) && !nothing_left) {
-    problem(run_.plan().filters().empty() ? "no test ran" : "no test ran: --filter selects none");
+    const std::string why = !run_.plan().filters().empty()    ? ": --filter selects none"
+                            : run_.plan().shard().count() > 1 ? ": none falls to this shard"
+                                                              : "";
+    problem("no test ran" + why);
   }
   report.set_exit_status(!report.problems().empty() ? 3 : static_cast<int>(HasRed(report)));
   report.mutable_problems()->Add(losses.begin(), losses.end());
@@ -181,6 +185,9 @@ bool Verdict::OutlastsLostNodes() const {
 void Verdict::AddShard(pb::Report& report) const {
   if (run_.plan().shard().count() < 2) return;
   std::string division = run_.plan().division();
+  for (const std::string& filter :
+       std::set(run_.plan().filters().begin(), run_.plan().filters().end()))
+    division += "\n" + filter;
   for (const pb::Entry& entry : run_.plan().entries()) {
     const auto divided = std::ranges::find_if(
         GangsOf(entry), [&](int id) { return !gangs_.at(id).divisions.empty(); });

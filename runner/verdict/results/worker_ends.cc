@@ -59,26 +59,28 @@ std::string RefusalPhrase(const pb::Entry& entry, const WorkerRecord& worker) {
                      entry.origin().empty() ? "" : ", for " + entry.origin());
 }
 
-void AddWorkerEnd(const pb::Entry& entry, const GangRecord& gang, int number, bool any_failed,
-                  GangResults& results) {
+// Returns the failure of the whole entry, if that is what the end means.
+std::optional<pb::TestResult> AddWorkerEnd(const pb::Entry& entry, const GangRecord& gang,
+                                           int number, bool any_failed, GangResults& results) {
   const WorkerRecord& worker = gang.Worker(number);
   const pb::WorkerEnded& end = *worker.end;
   const auto problem = [&](const std::string& summary) {
     results.problems.emplace_back(ProblemOf(entry.name(), summary)).set_output(end.last_output());
+    return std::nullopt;
   };
   if (end.has_error()) return problem(end.error());
-  if (end.torn_down() || worker.start.wireup() || MayBeDoingOfCut(gang, worker)) return;
-  if (DeathExplainsEnd(gang, number, results)) return;
+  if (end.torn_down() || worker.start.wireup() || MayBeDoingOfCut(gang, worker)) return {};
+  if (DeathExplainsEnd(gang, number, results)) return {};
   results.judged_by_status =
       results.judged_by_status || (worker.stood_aside && end.has_exit_code());
   // Tests that nobody has heard of may have failed too.
-  if (any_failed && !worker.stood_aside && IsStatusOfFailure(entry, gang, number)) return;
+  if (any_failed && !worker.stood_aside && IsStatusOfFailure(entry, gang, number)) return {};
   const std::string how = end.has_exit_code()
                               ? fmt::format("exited with status {}", end.exit_code())
                               : "died of " + end.fatal_signal();
   const Framework::Exit meaning = FrameworkOf(entry).explain_exit(end.exit_code());
   if (meaning != Framework::Exit::kOther) results.judged_by_status = false;
-  if (meaning == Framework::Exit::kNoTests && worker.heard) return;
+  if (meaning == Framework::Exit::kNoTests && worker.heard) return {};
   if (meaning == Framework::Exit::kRefusal && results.tests.empty())
     return problem(RefusalPhrase(entry, worker));
   if (!worker.heard && !gang.has_gaps) {
@@ -86,40 +88,45 @@ void AddWorkerEnd(const pb::Entry& entry, const GangRecord& gang, int number, bo
                                FrameworkOf(entry).name));
   }
   const bool told = !results.tests.empty() && results.tests.back().id() == entry.name();
-  if ((end.has_exit_code() && end.exit_code() == 0) || told) return;
+  if ((end.has_exit_code() && end.exit_code() == 0) || told) return {};
   // Coverage is judged over all launches.
   if (!worker.coverage.empty() && !worker.coverage.back().shortfall().empty() &&
       end.exit_code() == 1 && worker.session_status == 1)
-    return;
+    return {};
   // One test alone cannot meet a check of the whole session.
   if (gang.start.attempt() > 0 && end.has_exit_code() && end.exit_code() == worker.session_status)
-    return;
+    return {};
   // A coverage threshold, LeakSanitizer or a failed SetUpTestSuite.
   const std::string message = "the command " + how +
                               (worker.stood_aside ? ""
                                : gang.has_gaps    ? ", which no intact record explains"
                                : any_failed       ? ", which its failed tests do not explain"
                                                   : " although no test failed");
-  results.tests.emplace_back(WholeEntry(entry.name(), pb::Outcome::failed, message))
-      .set_details(end.last_output());
+  pb::TestResult whole = WholeEntry(entry.name(), pb::Outcome::failed, message);
+  whole.set_details(end.last_output());
+  return whole;
 }
 
 }  // namespace
 
-void AddWorkerEnds(const pb::Entry& entry, const GangRecord& gang, GangResults& results) {
-  if (!gang.ended) return;
+std::optional<pb::TestResult> AddWorkerEnds(const pb::Entry& entry, const GangRecord& gang,
+                                            GangResults& results) {
+  if (!gang.ended) return {};
   const bool any_failed = std::ranges::any_of(results.tests, [&](const pb::TestResult& test) {
     return HasFailed(test) && !gang.excused.contains(test.id());
   });
+  std::optional<pb::TestResult> whole;
   for (const auto& [number, worker] : gang.workers) {
-    if (worker.end && results.problems.empty())
-      AddWorkerEnd(entry, gang, number, any_failed, results);
+    if (!worker.end || !results.problems.empty()) continue;
+    std::optional<pb::TestResult> failure = AddWorkerEnd(entry, gang, number, any_failed, results);
+    if (!whole) whole = std::move(failure);
   }
   results.ran_the_rest =
       results.judged_by_status && gang.start.attempt() == 0 && !IsOneOfMany(entry, gang);
   const bool told = !results.tests.empty() && results.tests.back().id() == entry.name();
-  if (results.judged_by_status && !any_failed && !told)
-    results.tests.push_back(WholeEntry(entry.name(), pb::Outcome::passed, ""));
+  if (results.judged_by_status && !any_failed && !told && !whole)
+    return WholeEntry(entry.name(), pb::Outcome::passed, "");
+  return whole;
 }
 
 }  // namespace rankwatch

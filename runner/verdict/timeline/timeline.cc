@@ -63,23 +63,24 @@ void AddTestSpans(const GangRecord& gang, const GangResults& results, TestPositi
   struct Span {
     std::int64_t start_us;
     int position;
-    const pb::TestResult* result;
+    pb::Outcome::Value outcome;
+    double duration_s;
   };
   std::vector<Span> spans;
   for (const pb::TestResult& result : results.tests) {
     const TestRecord* test = gang.Test(result.id());
     if (!test || test->started == 0) continue;
     if (const auto position = positions.Find(gang.start.entry(), result.id()))
-      spans.push_back({clock.Since(test->started), *position, &result});
+      spans.push_back(
+          {clock.Since(test->started), *position, result.outcome(), result.duration_s()});
   }
   std::ranges::stable_sort(spans, {}, &Span::start_us);
-  for (const auto& [start_us, position, result] : spans) {
+  for (const auto& [start_us, position, outcome, duration_s] : spans) {
     drawn.add_tests(position);
     drawn.add_test_starts_us(start_us);
-    drawn.add_test_lengths_us(result->outcome() == pb::Outcome::not_run
-                                  ? drawn.end_us() - start_us
-                                  : std::llround(result->duration_s() * 1e6));
-    drawn.add_test_outcomes(result->outcome());
+    drawn.add_test_lengths_us(outcome == pb::Outcome::not_run ? drawn.end_us() - start_us
+                                                              : std::llround(duration_s * 1e6));
+    drawn.add_test_outcomes(outcome);
   }
 }
 

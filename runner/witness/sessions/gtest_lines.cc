@@ -43,7 +43,7 @@ GtestLines::GtestLines(const pb::WorkerSpec& spec, TrackedProcess& process, Sess
     std::string name = tests_[test.id()] = test.id();
     if (name.find('[') != std::string::npos && RE2::GlobalReplace(&name, *kRestOfColour, ""))
       tests_.emplace(name, test.id());
-    first_of_suite_.emplace(test.classname(), test.id());
+    first_of_suite_.try_emplace(test.id().substr(0, test.id().find('.')), test.id());
   }
 }
 

@@ -39,6 +39,12 @@ class A(unittest.TestCase):
     def test_subtest_skips(self):
         with self.subTest():
             self.skipTest("only this part")
+        with self.subTest():
+            pass
+
+    def test_only_subtest_skips(self):
+        with self.subTest():
+            self.skipTest("no GPU")
 
     @unittest.skip("no fp8")
     def test_skipped(self):

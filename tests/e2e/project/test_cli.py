@@ -121,7 +121,9 @@ def test_slow():
 def test_show(rankwatch: Driver) -> None:
     run = rankwatch.run(*ONE_CRASH)
     whole = rankwatch("show", run.file("")).stdout
-    assert run.finding["summary"] in whole
+    answer = "the test's process crashed with a segmentation fault"
+    assert whole.startswith(f"CRASHED  {answer}\n") and whole.count(answer) == 1
+    assert run.stdout.count("segmentation fault") == 2, "once as it happens, and once at the end"
     assert "outcomes.py::test_fails" in whole
 
     crashed = rankwatch("show", run.file(""), VICTIM).stdout

@@ -4,7 +4,7 @@ import json
 from xml.etree import ElementTree
 
 import pytest
-from driver import PYTEST, Driver, Run
+from driver import PYTEST, PYTHON, Driver, Run
 from rendered import Page
 
 # Each test does what the file `fates.json` says of it.
@@ -88,6 +88,56 @@ def test_failures_are_told_apart_by_test_and_signature(rankwatch: Driver) -> Non
         b"\xef\xbb\xbf" + base.file("report.json").read_bytes().replace(b"\n", b"\r\n")
     )
     assert rankwatch("compare", kept, new.file("report.json")).stdout == text.stdout
+
+
+def test_a_failure_that_has_moved_is_new(rankwatch: Driver) -> None:
+    tests = """import unittest
+def test_index():
+    answers = [{first}, 0]
+    assert answers[0] == 1
+    assert answers[1] == 1
+def test_long_statements():
+    assert (
+        {first}
+    )
+    assert (
+        False
+    )
+def test_threshold():
+    assert 0.5 > 0.8{first}
+class T(unittest.TestCase):
+    def test_case(self):
+        self.assertEqual({first}, 1)
+        self.assertEqual({first}, 2)
+"""
+    runs = []
+    for first in (1, 0):
+        rankwatch.write({"moved.py": "\n" * first + tests.format(first=first)})
+        runs.append(rankwatch.run("--", *PYTEST, "moved.py").folder)
+    changes = json.loads(rankwatch("compare", "--json", *runs).stdout)["tests"]
+    assert {test["id"].rpartition("::")[2]: test["change"] for test in changes} == {
+        "test_index": "new_failure",
+        "test_long_statements": "new_failure",
+        "test_threshold": "old_failure",
+        "test_case": "new_failure",
+    }
+
+
+def test_a_further_subtest_that_fails_is_new(rankwatch: Driver) -> None:
+    tests = """import unittest
+class T(unittest.TestCase):
+    def test_it(self):
+        for size in (0, 1):
+            with self.subTest(size=size):
+                self.assertGreater(size, {})
+"""
+    runs = []
+    for least in ("0", "1.0"):
+        rankwatch.write({"sizes.py": tests.format(least)})
+        runs.append(rankwatch.run("--", PYTHON, "-m", "unittest", "sizes").folder)
+    worse = rankwatch("compare", *runs)
+    assert worse.status == 1 and "(size=1)" in worse.stdout
+    assert rankwatch("compare", *reversed(runs)).status == 0
 
 
 def test_retries_and_waivers(rankwatch: Driver) -> None:

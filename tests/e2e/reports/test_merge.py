@@ -87,17 +87,36 @@ def test_a_gate_cannot_pass_on_half_a_suite(rankwatch: Driver) -> None:
     whole = rankwatch.run(*COMMAND)
     first, second = shards(rankwatch, *COMMAND)
     other = rankwatch.run("--shard", "2/2", "--durations", whole.folder, *COMMAND)
+    filtered = rankwatch.run("--shard", "2/2", "--filter", "no-such-test", *COMMAND)
     assert merge(rankwatch, second, first, first).status == 0
     for runs, words in [
         ([first], "shard 2/2 is missing"),
         ([first, "no-such-run"], "no-such-run is missing"),
         ([first, other], "divided the tests otherwise"),
+        ([first, filtered], "divided the tests otherwise"),
     ]:
         half = merge(rankwatch, *runs)
         assert (half.status, half.report["complete"]) == (3, False)
         assert words in half.stdout and words in half.file("junit.xml").read_text()
         assert rankwatch("compare", whole.folder, half.folder).status == 3
     assert rankwatch.bare(BINARY, "merge", "no-such-run").status == 2
+
+
+def test_a_folder_of_shards_counts_once(rankwatch: Driver) -> None:
+    for shard in (1, 2):
+        rankwatch(
+            "run",
+            "--shard",
+            f"{shard}/2",
+            "--label",
+            f"gpu={shard}",
+            "--out",
+            f"all/{shard}",
+            *COMMAND,
+        )
+    assert "differ in the label gpu" in rankwatch("merge", "--out", "all/merged", "all").stdout
+    history = json.loads(rankwatch("history", "--json", "all").stdout)
+    assert [run["run"] for run in history["runs"]] == ["all/merged"]
 
 
 def test_more_shards_than_tests(rankwatch: Driver) -> None:

@@ -71,6 +71,17 @@ def test_crashes():
     assert not {"img", "a"} & page.tags and "someone" not in page.prose
 
 
+def test_a_test_gives_github_no_commands(rankwatch: Driver) -> None:
+    words = "x\\n::add-mask::e\\n##[error]e"
+    rankwatch.write(
+        {"a.py": f'def test_a():\n    print("{words}")\n    raise OSError("{words}")\n'}
+    )
+    rankwatch.environment |= {"GITHUB_ACTIONS": "true", "RANKWATCH_ANNOTATIONS": "off"}
+    run = rankwatch.run("--stream", "--", *PYTEST, "-s", "a.py")
+    for text in (run.stdout, rankwatch("show", run.folder, "test_a").stdout):
+        assert "add-mask" in text and not re.search(r"^\s*::|##\[", text, re.MULTILINE)
+
+
 def test_annotations_stand_at_the_repositorys_lines(rankwatch: Driver) -> None:
     tests = f"import ctypes\ndef test_a():\n    raise ValueError({HOSTILE!r})\ndef test_b():\n    ctypes.string_at(0)\n"
     rankwatch.write({"a,b.py": tests})

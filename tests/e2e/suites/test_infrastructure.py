@@ -34,6 +34,20 @@ def test_full_disk():
 def test_gets_over_a_full_disk():
     print("No space left on device")
     assert False
+def test_gets_over_a_refusal():
+    print("HTTP Error 429 thrown while requesting HEAD\\nRetrying in 1s [Retry 1/5].")
+    raise TypeError
+def test_is_inaccurate():
+    print("HTTP Error 429")
+    assert 0.31 > 0.8
+def test_expects_a_refusal():
+    assert "HTTP Error 429" in "HTTP Error 500"
+def test_shows_a_refusal():
+    answer = "HTTP Error 429"
+    assert not answer
+def test_aborts():
+    print("HTTP Error 429, retrying", flush=True)
+    os.abort()
 def test_crashes():
     if tries("crash") == 1:
         print("HTTP Error 429, waiting", flush=True)
@@ -71,6 +85,11 @@ def test_only_the_infrastructure_is_retried(rankwatch: Driver) -> None:
         "full_disk": ("failed", 2, True),
         "gets_over_a_full_disk": ("failed", 0, False),
         "crashes": ("crashed", 0, False),
+        "gets_over_a_refusal": ("failed", 0, False),
+        "is_inaccurate": ("failed", 0, False),
+        "expects_a_refusal": ("failed", 0, False),
+        "shows_a_refusal": ("failed", 2, True),
+        "aborts": ("crashed", 0, False),
     }
     assert run.status == 1
     reports = [run.file(name).read_text() for name in ("junit.xml", "report.html")]

@@ -2,6 +2,7 @@
 
 import json
 import re
+import zipapp
 
 import pytest
 from driver import PYTHON, Driver, Run
@@ -12,6 +13,7 @@ BY_MODULE = ("--", PYTHON, "-m", "unittest", MODULE)
 OUTCOMES = {
     "A.test_fails": "failed",
     "A.test_known_to_fail": "skipped",
+    "A.test_only_subtest_skips": "skipped",
     "A.test_passes": "passed",
     "A.test_skipped": "skipped",
     "A.test_subtest_skips": "passed",
@@ -159,6 +161,55 @@ for case in (A, B):
     rankwatch.write({"s.py": script})
     run = rankwatch.run("--framework", "unittest", "--", PYTHON, "s.py")
     assert run.outcomes == {"s.A.test_a": "crashed", "s.A.test_b": "passed", "s.B.test_c": "passed"}
+
+
+@pytest.mark.parametrize("options", [(), ("--isolate",)])
+def test_tests_that_share_an_id_are_numbered(rankwatch: Driver, options: tuple[str, ...]) -> None:
+    script = """import ctypes, unittest
+def suite(*bodies):
+    return unittest.TestSuite(map(unittest.FunctionTestCase, bodies))
+unittest.TextTestRunner().run(suite(lambda: ctypes.string_at(0), lambda: 1, lambda: 1 / 0))
+unittest.TextTestRunner().run(suite(lambda: 1))
+"""
+    rankwatch.write({"s.py": script})
+    assert rankwatch.run("--framework", "unittest", *options, "--", PYTHON, "s.py").outcomes == {
+        "<lambda>": "crashed",
+        "<lambda>-2": "passed",
+        "<lambda>-3": "failed",
+        "<lambda>-4": "passed",
+    }
+
+
+def test_failures_that_the_program_takes_back(rankwatch: Driver) -> None:
+    module = """import unittest
+unittest.TestSuite([unittest.FunctionTestCase(lambda: 1 / 0)]).run(unittest.TestResult())
+class T(unittest.TestCase):
+    tries = 0
+    def run(self, result):
+        before = len(result.failures)
+        super().run(result)
+        if len(result.failures) > before:
+            result.failures.pop()
+            super().run(result)
+    def test_second_time(self):
+        self.tries += 1
+        self.assertEqual(self.tries, 2)
+    def test_never(self): self.fail()
+"""
+    rankwatch.write({"m.py": module})
+    run = rankwatch.run("--", PYTHON, "-m", "unittest", "m")
+    assert run.outcomes == {"m.T.test_never": "failed", "m.T.test_second_time": "flaky"}
+
+
+@pytest.mark.parametrize("script", ["app", "app.pyz", "app.pyc"])
+def test_whatever_python_runs_as_a_script(rankwatch: Driver, script: str) -> None:
+    (rankwatch.directory / "app").mkdir()
+    rankwatch.write({"app/__main__.py": ONE_CASE.format("pass") + MAIN})
+    zipapp.create_archive(rankwatch.directory / "app")
+    compiles = "import py_compile; py_compile.compile('app/__main__.py', 'app.pyc')"
+    assert rankwatch.bare(PYTHON, "-c", compiles).status == 0
+    run = rankwatch.run("--framework", "unittest", "--", PYTHON, script)
+    assert (list(run.outcomes.values()), run.status) == (["passed"], 0)
 
 
 def test_filters_waivers_retries_and_jobs(rankwatch: Driver) -> None:

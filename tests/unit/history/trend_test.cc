@@ -22,6 +22,7 @@ TEST(Trend, TellsAChangeFromChance) {
   EXPECT_EQ(Told("PFPPFP"), "intermittent 1");
   EXPECT_EQ(Told("PFPPFPFF"), "intermittent 1");
   EXPECT_EQ(Told("PPFP"), "intermittent 2");
+  EXPECT_EQ(Told("PFFPPF"), "intermittent 1");
   EXPECT_EQ(Told("PF" + quiet + quiet + quiet + "F"), "intermittent 1");
   EXPECT_EQ(Told("KP"), "intermittent 0");
   EXPECT_EQ(Told("PPK"), "intermittent 2");

@@ -16,7 +16,9 @@ bool PlayRound(Rounds& rounds, int round, pb::Outcome::Value outcome) {
   gang.start.set_entry("e");
   gang.start.set_round(round);
   GangResults results;
-  results.tests.emplace_back().set_outcome(outcome);
+  pb::TestResult test;
+  test.set_outcome(outcome);
+  results.tests.push_back(test);
   rounds.Note(gang, results);
   return rounds.Finish("e", round).kept();
 }

@@ -100,8 +100,9 @@ TEST_F(Suite, SuggestsForSlips) {
   EXPECT_EQ(WhyNotKey("timout: 1s"), "s.yaml:3: unknown key 'timout'; did you mean 'timeout'?");
   EXPECT_EQ(WhyNotKey("wireup: MPI"), "s.yaml:3: unknown wireup 'MPI'; did you mean 'mpi'?");
   EXPECT_EQ(WhyNotKey("gpus: al"), "s.yaml:3: unknown gpus 'al'; did you mean 'all'?");
-  EXPECT_EQ(WhyNotKey("framework: catch2"),
-            "s.yaml:3: unknown framework 'catch2'; expected one of: command, pytest, gtest");
+  EXPECT_EQ(
+      WhyNotKey("framework: catch2"),
+      "s.yaml:3: unknown framework 'catch2'; expected one of: command, pytest, gtest, unittest");
 }
 
 TEST_F(Suite, RefusesBadValues) {

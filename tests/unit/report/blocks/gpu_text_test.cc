@@ -50,8 +50,8 @@ pb::Finding GpuFaultFinding() {
 }
 
 TEST(FindingText, OfAGpuFault) {
-  EXPECT_EQ(FindingText(GpuFaultFinding(), {}), R"(GPU FAULT  t
-  rank 1 made GPU 3 fault
+  EXPECT_EQ(FindingText(GpuFaultFinding(), {}), R"(GPU FAULT  rank 1 made GPU 3 fault
+  test       t
   cause      gpu_fault
   kernel     top_p
   nccl       ranks 0-1, 4 times: Cuda failure 700

@@ -29,7 +29,11 @@ TEST(ReportJson, WritesOutZeroValuesAndEmptyLists) {
  "nodes": [],
  "libraries": [],
  "stress": [],
- "waivers": []
+ "waivers": [],
+ "started_ns": "0",
+ "launches": [],
+ "merged_from": [],
+ "merged_starts_ns": []
 }
 )");
 }

@@ -25,8 +25,8 @@ TEST(JunitXml, OfAMixedRun) {
   <testsuite name="llm" tests="2" failures="0" errors="1" skipped="0" time="4.350">
     <testcase classname="test_a" name="test_ok" time="0.250" />
     <testcase classname="llm" name="test_outer.py::test_unit" time="4.100">
-      <error type="segfault" message="rank 0 died">CRASHED  inner
-  rank 0 died
+      <error type="segfault" message="rank 0 died">CRASHED  rank 0 died
+  test       inner
   inside     middle
              test_outer.py::test_unit
   cause      segfault

@@ -20,16 +20,27 @@ std::string Refusal(std::string_view test) {
   }
 }
 
-TEST(ExplainRun, HasFindingsThenFailuresThenTheSummary) {
-  const pb::Report report = MixedReport();
-  EXPECT_EQ(ExplainRun(report, {}), FindingText(report.findings(0), {}) + "\n" +
-                                        FailureText(report.tests(2), {}) + "\n" +
-                                        SummaryText(report, {}));
+TEST(ExplainRun, IsBrief) {
+  EXPECT_EQ(ExplainRun(MixedReport(), {}),
+            R"(CRASHED  rank 2 on dgx-3 was killed by the kernel's OOM killer
+  test       test_beam.py::test_e2e[tp4]
+  cause      host_oom (SIGKILL), in the test's body; signature 9f2c41d0
+  where      allocate (pool.py:88) ← start_engine (engine.py:31)
+
+FAILED     Ring.Wraps - assert 1 == 2
+1 crashed, 1 failed, 1 passed, 1 skipped in 12 s; 1 finding
+)");
+}
+
+TEST(ExplainTest, TakesASignatureToo) {
+  EXPECT_EQ(ExplainTest(MixedReport(), "9f2c41d0", {}), ExplainTest(MixedReport(), "e2e", {}));
 }
 
 TEST(ExplainTest, TellsAllOfAnInnerTest) {
-  EXPECT_EQ(ExplainTest(MixedReport(), "e2e", {}), R"(CRASHED  test_beam.py::test_e2e[tp4]
-  rank 2 on dgx-3 (pid 4242, python -m worker) was killed by the kernel's OOM killer
+  EXPECT_EQ(ExplainTest(MixedReport(), "e2e", {}),
+            R"(CRASHED  rank 2 on dgx-3 was killed by the kernel's OOM killer
+  test       test_beam.py::test_e2e[tp4]
+  process    pid 4242 (python -m worker)
   inside     test_outer.py::test_unit
   cause      host_oom (SIGKILL), in the test's body
   evidence   oom_kill rose from 0 to 1; resident 95.8 GiB of a 96 GiB limit

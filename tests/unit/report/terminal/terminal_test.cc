@@ -23,8 +23,10 @@ TEST(TestLine, IsOneLine) {
 }
 
 TEST(FindingText, OfADeath) {
-  EXPECT_EQ(FindingText(OomFinding(), {}), R"(CRASHED  test_beam.py::test_e2e[tp4]
-  rank 2 on dgx-3 (pid 4242, python -m worker) was killed by the kernel's OOM killer
+  EXPECT_EQ(FindingText(OomFinding(), {}),
+            R"(CRASHED  rank 2 on dgx-3 was killed by the kernel's OOM killer
+  test       test_beam.py::test_e2e[tp4]
+  process    pid 4242 (python -m worker)
   inside     test_outer.py::test_unit
   cause      host_oom (SIGKILL), in the test's body
   evidence   oom_kill rose from 0 to 1; resident 95.8 GiB of a 96 GiB limit
@@ -35,6 +37,14 @@ TEST(FindingText, OfADeath) {
              allocating
   reproduce  rankwatch run -- pytest test_outer.py::test_unit
 )");
+}
+
+TEST(FindingText, HasItsAnswerIn120Columns) {
+  pb::Finding finding = OomFinding();
+  *finding.mutable_summary() += std::string(100, '!');
+  const std::string text = FindingText(finding, {});
+  EXPECT_EQ(text.find("…\n"), 119);
+  EXPECT_THAT(text, HasSubstr(std::string(100, '!')));
 }
 
 TEST(FindingText, OfAHang) {
@@ -52,8 +62,8 @@ TEST(FindingText, OfAHang) {
     consequences { pid: 14 action: "was ended" }
     core { warnings: "two copies of NCCL are loaded" }
   )pb");
-  EXPECT_EQ(FindingText(finding, {}), R"(TIMED OUT  entry comm
-  rank 3 did not finish in 90 s
+  EXPECT_EQ(FindingText(finding, {}), R"(TIMED OUT  rank 3 did not finish in 90 s
+  in         entry comm
   cause      hang, after the last test
   where      ns::Log::Put (log.cc:7) ← run (libx.so)
   stacks     rank 3 in write, waiting on a full pipe (blamed)
@@ -73,7 +83,8 @@ TEST(FindingText, NamesTheSenderAndKeepsACommandFitToPaste) {
     sender_where { function: "reap" file: "dog.py" line: 2 }
     reproduce: "python -c 'a\nb'"
   )pb");
-  EXPECT_EQ(FindingText(finding, {}), R"(WARNING  t
+  EXPECT_EQ(FindingText(finding, {}), R"(WARNING
+  test       t
   cause      killed
   sent by    pid 7 (watchdog)
              reap (dog.py:2)

@@ -72,15 +72,14 @@ TEST(TestLine, TellsTheFirstTryOrTheWaiver) {
 }
 
 TEST(ExplainRun, SaysWhyAFindingIsOnlyAWarning) {
-  EXPECT_EQ(ExplainRun(TriagedReport(), {}), R"(FLAKY  shaky
-  rank 0 died
-  cause      segfault
-  waive      shaky SIGNATURE (aaaaaaaa)
+  EXPECT_EQ(ExplainRun(TriagedReport(), {}), R"(FLAKY  rank 0 died
+  test       shaky
+  cause      segfault; signature aaaaaaaa
 
-WAIVED  known
-  rank 0 aborted
-  waived by  waives.txt:4
+WAIVED  rank 0 aborted
+  test       known
   cause      abort
+  waived by  waives.txt:4
 
 WAIVED     hidden - waived by waives.txt:3 (bug 1)
 WAIVED     known - crashed, waived by waives.txt:4
@@ -90,7 +89,7 @@ FLAKY      shaky - passed on retry 2; at first it crashed: rank 0 died
 }
 
 TEST(ExplainTest, TellsEveryTry) {
-  EXPECT_THAT(ExplainTest(TriagedReport(), "shaky", {}), StartsWith(R"(FLAKY  shaky
+  EXPECT_THAT(ExplainTest(TriagedReport(), "shaky", {}), HasSubstr(R"(FLAKY  shaky
   tries      the first try crashed after 2 s: rank 0 died
              retry 1 failed after 0 ms: assert 0
              retry 2 passed
@@ -119,9 +118,9 @@ TEST(ExplainRun, TellsARecurringSignatureOnce) {
   }
   *report.add_findings() = Parse<pb::Finding>("test: 't0' signature: 'other' summary: 'rare'");
   const std::string text = ExplainRun(report, {});
-  EXPECT_THAT(text, HasSubstr("  seen       50 times in 10 tests\n  also in    t1\n"));
-  EXPECT_THAT(text, HasSubstr("test_unit (50 times in 10 tests) - rank 2"));
-  EXPECT_THAT(text, HasSubstr("CRASHED    t0 - rare\n"));
+  EXPECT_THAT(text, HasSubstr("  seen       50 times in 10 tests\n"));
+  EXPECT_THAT(text, HasSubstr("CRASHED  rare\n  test       t0\n"));
+  EXPECT_THAT(SummaryText(report, {}), HasSubstr("test_unit (50 times in 10 tests) - rank 2"));
   EXPECT_LT(std::ranges::count(text, '\n'), 30);
 }
 
@@ -174,7 +173,8 @@ TEST(JunitXml, FlakyAndWaivedTestsAreNotRed) {
   const pb::Report report = TriagedReport();
   EXPECT_EQ(JunitQuery(report, "count(//error | //failure)"), "0");
   EXPECT_EQ(JunitQuery(report, "//flakyFailure[1]/@type"), "segfault");
-  EXPECT_THAT(JunitQuery(report, "//flakyFailure[1]/stackTrace"), StartsWith("FLAKY  shaky\n"));
+  EXPECT_THAT(JunitQuery(report, "//flakyFailure[1]/stackTrace"),
+              StartsWith("FLAKY  rank 0 died\n"));
   EXPECT_EQ(JunitQuery(report, "//flakyFailure[2]/@type"), "failed");
   EXPECT_EQ(JunitQuery(report, "//flakyFailure[2]/stackTrace"), "a.py:1");
   EXPECT_EQ(JunitQuery(report, "//flakyFailure[2]/system-out"), "hello");

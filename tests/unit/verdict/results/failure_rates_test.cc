@@ -21,7 +21,9 @@ TEST(SetRate, GivesWilsonsInterval) {
 TEST(FailureRatesOf, LeavesOutEmptyRoundsAndCountsAProblemAsRed) {
   const auto with = [](pb::Outcome::Value outcome) {
     GangResults results;
-    results.tests.emplace_back().set_outcome(outcome);
+    pb::TestResult test;
+    test.set_outcome(outcome);
+    results.tests.push_back(test);
     return results;
   };
   const GangResults passed = with(pb::Outcome::passed);

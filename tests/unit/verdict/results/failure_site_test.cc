@@ -17,10 +17,10 @@ TEST(FailureSite, OfGoogleTestIsItsExpectationWithoutValues) {
   EXPECT_EQ(SiteOfDetails("Expected equality",
                           "a/b.cc:7: Failure\nExpected equality of these values:\n  Name(3)\n    "
                           "Which is: \"x\"\n"),
-            "|b.cc|Expected equality of these values:\n  Name(0)");
+            "|b.cc|Expected equality of these values:\n  Name(3)");
   EXPECT_EQ(SiteOfDetails("Expected: ",
                           "b.cc:9: Failure\nExpected: (score) > (0.8), actual: 0.7 vs 0.8\n"),
-            "|b.cc|Expected: (score) > (0)");
+            "|b.cc|Expected: (score) > (0.8)");
   EXPECT_EQ(SiteOfDetails("Value of: ", "b.cc:9: Failure\nValue of: ok\n  Actual: false\n"),
             "|b.cc|Value of: ok");
 }
