@@ -129,9 +129,13 @@ std::string NarrowestName(const std::string& id) {
   return found == names.end() ? "" : *found;
 }
 
-std::string WaiverLineFor(const pb::Finding& finding) {
+std::string WaiverLineFor(const pb::Finding& finding, bool is_of_fixture) {
   if (finding.signature().empty()) return "";
-  const std::vector<std::string> names = NamesOfFinding(finding, "");
+  std::vector<std::string> names = NamesOfFinding(finding, "");
+  // A shared fixture dies again under the next of its tests.
+  const auto is_file = [](const std::string& name) { return name.ends_with(".py"); };
+  if (const auto file = std::ranges::find_if(names, is_file); is_of_fixture && file != names.end())
+    names.erase(names.begin(), file);
   return fmt::format("{} SIGNATURE ({})", *std::ranges::find_if(names, CanBeWritten),
                      finding.signature());
 }

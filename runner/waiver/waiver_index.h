@@ -50,6 +50,6 @@ class WaiverIndex {
 std::string NarrowestName(const std::string& id);
 
 // The narrowest line that tolerates the finding. Empty when it has no signature.
-std::string WaiverLineFor(const pb::Finding& finding);
+std::string WaiverLineFor(const pb::Finding& finding, bool is_of_fixture = false);
 
 }  // namespace rankwatch

@@ -20,8 +20,9 @@ def test_it():
     pathlib.Path("began").write_text(repr(time.monotonic()))
     import torch
     for rank in range(32):
-        multiprocessing.get_context("fork").Process(target=work, args=(rank,)).start()
-    signal.pause()
+        worker = multiprocessing.get_context("fork").Process(target=work, args=(rank,))
+        worker.start()
+    worker.join()
 """
 DEAD_SERVER = """import os, socket, subprocess, time, pytest
 @pytest.fixture(scope="module")

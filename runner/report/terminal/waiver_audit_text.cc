@@ -32,7 +32,7 @@ constexpr auto kAuditSections = std::to_array<AuditSection>({
     {AuditedLine::still_fails, {"STILL FAILS", Tone::kBad}, "a test was red", "still failing"},
     {AuditedLine::signature_unseen,
      {"NOT SEEN", Tone::kQuiet},
-     "the signature did not come; `rankwatch stress` can tell more",
+     "the signature did not come; `rankwatch history` tells when it can go",
      "not seen"},
     {AuditedLine::undecided, {"UNDECIDED", Tone::kQuiet}, "more must run to tell", "undecided"},
 });

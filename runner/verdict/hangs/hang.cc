@@ -161,8 +161,31 @@ std::vector<ThreadView> PossiblePeers(const HangSnapshot& snapshot,
   return awaited;
 }
 
-void NoteProgress(const GangRecord& gang, const HangSnapshot& snapshot, Incident& hang) {
+// Whether another rank has as good a claim to the blame, so that only its number has spared it.
+bool HasRival(const ThreadView& blamed, const std::vector<ThreadView>& awaited) {
+  const auto alike = [&](const ThreadView& one) {
+    return std::ranges::count_if(awaited, [&](const ThreadView& other) {
+      return other.summary->likeness == one.summary->likeness;
+    });
+  };
+  return blamed.owner->process.stop_signal().empty() &&
+         std::ranges::any_of(awaited, [&](const ThreadView& one) {
+           return one.summary->likeness != blamed.summary->likeness && !one.summary->lost &&
+                  !one.summary->communicating && alike(one) == alike(blamed);
+         });
+}
+
+void NoteProgress(const GangRecord& gang, const HangSnapshot& snapshot,
+                  const std::vector<ThreadView>& awaited, Incident& hang) {
   hang.progress = ProgressOf(gang, snapshot, hang);
+  // It takes some seconds to tell a rank that spins in a collective from one that computes.
+  constexpr double kLeastLimitS = 10;
+  const bool may_spin = std::ranges::any_of(
+      awaited, [](const ThreadView& one) { return one.summary->communicating; });
+  if (hang.progress == "working" && may_spin && hang.limit_s < kLeastLimitS) {
+    hang.progress.clear();
+    return;
+  }
   if (hang.progress == "working") {
     hang.diagnosis.evidence.emplace_back(
         "the test was still making progress, so it may only be slow");
@@ -219,6 +242,9 @@ void ExplainHang(const GangRecord& gang, Incident& hang) {
     hang.diagnosis.cause = pb::Cause::hang;
     hang.stacks = snapshot.Merge(blamed, ranks);
     BlameThread(snapshot, blamed, hang);
+    if (!on_gpu && !late && HasRival(blamed, awaited))
+      hang.diagnosis.predicate.insert(hang.diagnosis.predicate.find(" until "),
+                                      ", or waited for another rank,");
     const auto own = std::ranges::find(awaited, blamed.thread, &ThreadView::thread);
     AddWaitChain(gang, waits,
                  own == awaited.end() ? (on_gpu ? blamed : late.value_or(blamed))
@@ -236,7 +262,7 @@ void ExplainHang(const GangRecord& gang, Incident& hang) {
     hang.diagnosis.evidence.push_back(std::move(line));
   if (!unseen.empty())
     hang.diagnosis.evidence.push_back("the stacks of " + RanksPhrase(unseen) + " are missing");
-  NoteProgress(gang, snapshot, hang);
+  NoteProgress(gang, snapshot, awaited, hang);
 }
 
 std::string ProgressOf(const GangRecord& gang, const HangSnapshot& snapshot, const Incident& hang) {

@@ -84,7 +84,7 @@ void TolerateFindings(const WaiverIndex& waivers, const GangRecord& gang,
                       std::vector<Judgement>& judgements) {
   for (Judgement& judgement : judgements) {
     pb::Finding& finding = judgement.finding;
-    finding.set_waive(WaiverLineFor(finding));
+    finding.set_waive(WaiverLineFor(finding, !judgement.fixture.empty()));
     const pb::Waiver* waiver = waivers.OfFinding(finding, gang.session.root());
     if (!waiver && finding.severity() == pb::Severity::error)
       waiver = WaiverByName(waivers, gang, judgement.test);

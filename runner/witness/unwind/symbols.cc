@@ -137,14 +137,22 @@ std::string BuildIdOf(Dwfl_Module* module) {
 }
 
 std::optional<std::uint64_t> AddressOf(Dwfl_Module* module, std::string_view symbol) {
-  for (int index = dwfl_module_getsymtab(module) - 1; index > 0; --index) {
+  // To read a symbol table may mean to unpack the module's debug file, for each process anew.
+  static std::map<std::string, std::optional<std::uint64_t>> offsets;
+  Dwarf_Addr bias = 0;
+  if (!dwfl_module_getelf(module, &bias)) return std::nullopt;
+  const auto [known, is_new] =
+      offsets.try_emplace(fmt::format("{} {} {}", PathOf(module), BuildIdOf(module), symbol));
+  std::optional<std::uint64_t>& offset = known->second;
+  for (int index = is_new ? dwfl_module_getsymtab(module) - 1 : 0; index > 0 && !offset; --index) {
     GElf_Sym entry{};
     GElf_Addr address = 0;
     const char* name =
         dwfl_module_getsym_info(module, index, &entry, &address, nullptr, nullptr, nullptr);
-    if (name && entry.st_shndx != SHN_UNDEF && WithoutVersion(name) == symbol) return address;
+    if (name && entry.st_shndx != SHN_UNDEF && WithoutVersion(name) == symbol)
+      offset = address - bias;
   }
-  return std::nullopt;
+  return offset ? std::optional(*offset + bias) : std::nullopt;
 }
 
 }  // namespace rankwatch

@@ -85,6 +85,7 @@ TEST(WaiverLineFor, NamesTheNarrowestThatCanBeWritten) {
   EXPECT_EQ(WaiverLineFor(CrashIn("a.py::t[it's (1, 2)]")),
             "a.py::t[it's (1, 2)] SIGNATURE (9f2c41d0)");
   EXPECT_EQ(WaiverLineFor(CrashIn("a.py::t[#1]")), "a.py::t SIGNATURE (9f2c41d0)");
+  EXPECT_EQ(WaiverLineFor(CrashIn("a.py::t"), true), "a.py SIGNATURE (9f2c41d0)");
   EXPECT_EQ(WaiverLineFor(CrashIn("")), "unit SIGNATURE (9f2c41d0)");
   EXPECT_EQ(WaiverLineFor(CrashIn("", "sh -c 'x # y'")), "* SIGNATURE (9f2c41d0)");
 }
