@@ -26,7 +26,11 @@ std::uint64_t JournalBytes(const std::filesystem::path& folder) {
 }  // namespace
 
 void CacheReport(const std::filesystem::path& folder, pb::Report& report) {
-  if (!report.complete()) return;
+  if (!report.complete()) {
+    std::error_code ignored;
+    std::filesystem::remove(folder / kCacheFile, ignored);
+    return;
+  }
   pb::CachedReport cached;
   cached.set_journal_bytes(JournalBytes(folder));
   cached.mutable_report()->Swap(&report);

@@ -21,8 +21,9 @@ from zlib import crc32
 
 import pytest
 from rankwatch_session.link import Link, Message
+from rankwatch_session.own_errors import attempt
 
-from .guard import attempt, guarded
+from .guard import guarded
 from .reports import HookWrapper
 
 

@@ -49,3 +49,15 @@ def test_a_hang_says_what_bears_on_it(rankwatch: Driver) -> None:
     for words in ("ring has been deleted", "exited with status 0", "had 1 other thread"):
         assert words in told["own_circumstances"]
     assert len({finding["signature"] for finding in run.findings}) == len(findings)
+
+
+def test_of_two_sleeping_ranks_neither_is_surely_the_cause(rankwatch: Driver) -> None:
+    tests = """import os, time
+def load(): time.sleep(600)
+def test_it():
+    if os.environ["RANK"] == "1": load()
+    while True: time.sleep(0.1)
+"""
+    rankwatch.write({"sleepers.py": tests})
+    run = rankwatch.run("--ranks", "2", "--timeout", "1s", "--", *PYTEST, "sleepers.py")
+    assert "or waited for another rank" in run.findings[0]["summary"]

@@ -71,11 +71,11 @@ def test_device_that_is_not_mapped(rankwatch: Driver) -> None:
     suite = write_suite(rankwatch, eplb=special_requires({"devices": [str(device)]}))
     run = rankwatch.run(suite)
     assert (run.status, run.outcomes) == (0, {PLAIN: "passed", SPECIAL: "skipped"})
-    assert f"docker run --device {device}" in message(run, SPECIAL)
+    assert f"docker run -v {device}" in message(run, SPECIAL)
 
     run = rankwatch.run("--strict-requires", suite)
     assert (run.status, run.outcomes) == (1, {PLAIN: "passed", SPECIAL: "failed"})
-    assert f"docker run --device {device}" in message(run, SPECIAL)
+    assert f"docker run -v {device}" in message(run, SPECIAL)
 
     device.symlink_to("/dev/zero")
     run = rankwatch.run("--strict-requires", suite)

@@ -89,8 +89,11 @@ def test_works_with_an_empty_environment(rankwatch: Driver) -> None:
 
 def test_log_has_plain_lines_with_the_answer(rankwatch: Driver) -> None:
     run = rankwatch.run(*ONE_CRASH)
-    assert re.search(rf"CRASHED +{VICTIM}\n", run.output)
-    for words in (run.finding["summary"], run.finding["reproduce"], "WriteThroughNull"):
+    assert re.search(
+        rf"CRASHED +the test's process crashed with a segmentation fault\n +test +{VICTIM}\n",
+        run.output,
+    )
+    for words in (str(run.finding["pid"]), run.finding["reproduce"], "WriteThroughNull"):
         assert words in run.output
     assert str(run.folder) in run.output
     assert not set("\x1b\r") & set(run.output)
@@ -151,11 +154,11 @@ def test_folder_that_is_no_run(rankwatch: Driver, subcommand: str) -> None:
 def test_report_rebuilds_identical_files(rankwatch: Driver) -> None:
     run = rankwatch.run(*ONE_CRASH)
     files = {run.file("report.json"), run.file("junit.xml"), *run.file("").glob("report.*")}
-    before = {file: file.read_text() for file in files}
+    before = {file: file.read_bytes() for file in files}
     for file in files:
         file.unlink()
     rankwatch("report", run.file(""))
-    assert {file: file.read_text() for file in files} == before
+    assert {file: file.read_bytes() for file in files} == before
 
 
 def test_killed_run_can_be_reported(rankwatch: Driver) -> None:

@@ -20,7 +20,7 @@ RESULTS = [
     (r"rankwatch stress .*all_reduce_test", 0, r"\b20\b"),
     (r"rankwatch run .*(tests/comm|all_reduce_test)", 0, "1 passed"),
     (r"rankwatch (run|stress)|^ci/test.sh", 1, r"cause +segfault"),
-    (r"rankwatch show", 0, "test_beam_search.*segmentation fault"),
+    (r"rankwatch show", 0, "segmentation fault.*test_beam_search"),
     (r"rankwatch polluter", 1, "fails.alone"),
     (r"rankwatch report .*> comment.md", 0, r"\A\Z"),
     (r"rankwatch merge", 1, "1 crashed"),

@@ -104,7 +104,7 @@ def test_reproduce_takes_the_secret_from_the_shell(rankwatch: Driver) -> None:
     assert "CRASHED" not in rankwatch.bare("sh", "-c", line).output
     again = rankwatch.bare("sh", "-c", f"export HF_TOKEN_OF_leaky={TOKEN}; {line}")
     assert again.status == 1
-    assert "CRASHED  leaky.py::test_dies[{secret:HF_TOKEN}]" in again.stdout
+    assert "CRASHED    leaky.py::test_dies[{secret:HF_TOKEN}]" in again.stdout
 
 
 def test_rerun_finds_the_secret_again_or_asks_for_it(rankwatch: Driver) -> None:
