@@ -9,7 +9,7 @@ from pkgutil import get_importer
 from types import ModuleType
 
 # Python would empty the replaced module while its code is still running.
-replaced = []
+replaced = []  # type: list[ModuleType]
 
 
 def new_main() -> ModuleType:

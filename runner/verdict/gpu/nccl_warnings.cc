@@ -66,9 +66,16 @@ NcclWarnings NcclWarningsAt(const GangRecord& gang, const pb::Whereabouts& where
     }
   }
   std::ranges::stable_sort(order, {}, [](const auto& each) { return each.first; });
+  // NCCL's last error has no site, and may have been read from memory before its line came.
+  std::set<std::pair<int, std::string>> logged;
+  for (const auto& [key, warning] : order) {
+    if (const size_t site = warning->text().rfind(" ["); site != std::string::npos)
+      logged.emplace(warning->pid(), warning->text().substr(0, site));
+  }
   NcclWarnings warnings;
   for (const auto& [key, warning] : order) {
-    if (warnings.size() < kMostNcclWarnings) *warnings.Add() = *warning;
+    if (warnings.size() < kMostNcclWarnings && !logged.contains({warning->pid(), warning->text()}))
+      *warnings.Add() = *warning;
   }
   return warnings;
 }

@@ -14,11 +14,11 @@ def step(name):
         ctypes.string_at(0)
 
 
-def setUpModule():  # noqa: N802
+def setUpModule():
     step("setUpModule")
 
 
-def tearDownModule():  # noqa: N802
+def tearDownModule():
     step("tearDownModule")
 
 

@@ -1,7 +1,6 @@
 """report.html, as Chromium shows it."""
 
 import re
-import shutil
 import signal
 import struct
 import subprocess

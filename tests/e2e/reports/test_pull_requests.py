@@ -15,7 +15,11 @@ def test_accuracy():
     check(0.9)
     check(0.79)
 """
-UNITTEST = "import unittest\nclass T(unittest.TestCase):\n    def test_it(self):\n        test_accuracy()\n"
+UNITTEST = """import unittest
+class T(unittest.TestCase):
+    def test_it(self):
+        test_accuracy()
+"""
 CHANGES = {
     "figures": (("0.79", "0.5"), 0),
     "lines": (("def check", "\n\n# A comment.\ndef check"), 0),
@@ -83,7 +87,12 @@ def test_a_test_gives_github_no_commands(rankwatch: Driver) -> None:
 
 
 def test_annotations_stand_at_the_repositorys_lines(rankwatch: Driver) -> None:
-    tests = f"import ctypes\ndef test_a():\n    raise ValueError({HOSTILE!r})\ndef test_b():\n    ctypes.string_at(0)\n"
+    tests = f"""import ctypes
+def test_a():
+    raise ValueError({HOSTILE!r})
+def test_b():
+    ctypes.string_at(0)
+"""
     rankwatch.write({"a,b.py": tests})
     assert "::error" not in rankwatch.run("--", *PYTEST, "a,b.py").output
     rankwatch.environment |= {

@@ -102,7 +102,8 @@ def test_a_module_that_dies_on_import_is_left_out(rankwatch: Driver) -> None:
         (ONE_CASE.format("pass") + "unittest.main(exit=False)\nexit(7)\n", 1, ["passed", "failed"]),
         (ONE_CASE.format("import os; os._exit(0)") + MAIN, 1, ["crashed"]),
         (
-            "def test_it(): pass\nif __name__ == '__main__':\n import pytest\n exit(pytest.main([__file__]))",
+            "def test_it(): pass\nif __name__ == '__main__':\n import pytest\n"
+            " exit(pytest.main([__file__]))",
             0,
             ["passed"],
         ),
@@ -154,7 +155,8 @@ class A(unittest.TestCase):
     def test_a(self): ctypes.string_at(0)
     def test_b(self): pass
 class B(unittest.TestCase):
-    def test_c(self): unittest.TextTestRunner().run(unittest.TestSuite([unittest.FunctionTestCase(self.fail)]))
+    def test_c(self):
+        unittest.TextTestRunner().run(unittest.TestSuite([unittest.FunctionTestCase(self.fail)]))
 for case in (A, B):
     unittest.TextTestRunner().run(unittest.defaultTestLoader.loadTestsFromTestCase(case))
 """
@@ -266,9 +268,12 @@ class Result(unittest.TextTestResult):
         super().startTest(test)
         seen[test.id()] = "passed"
 seen = {}
-result = unittest.main(None, exit=False, testRunner=unittest.TextTestRunner(resultclass=Result)).result
-seen |= {test.id(): "skipped" for test, _ in result.skipped + result.expectedFailures if test.id() in seen}
-seen |= {getattr(test, "test_case", test).id(): "failed" for test, _ in result.failures + result.errors}
+runner = unittest.TextTestRunner(resultclass=Result)
+result = unittest.main(None, exit=False, testRunner=runner).result
+skipped = result.skipped + result.expectedFailures
+seen |= {test.id(): "skipped" for test, _ in skipped if test.id() in seen}
+failed = result.failures + result.errors
+seen |= {getattr(test, "test_case", test).id(): "failed" for test, _ in failed}
 json.dump(seen, open("bare.json", "w"))
 """
 

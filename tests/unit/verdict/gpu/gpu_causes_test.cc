@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "runner/verdict/findings/findings.h"
+#include "runner/verdict/gpu/nccl_warnings.h"
 #include "tests/unit/verdict/events.h"
 
 namespace rankwatch {
@@ -54,6 +55,19 @@ class GpuCauses : public testing::Test {
   GangRecord gang;
   std::int64_t now = 0;
 };
+
+TEST_F(GpuCauses, NcclsLastErrorIsNotToldBesideItsLine) {
+  Start(1);
+  for (const char* text : {"no comm", "no comm [argcheck.cc:32]", "no root"})
+    Add(0, fmt::format("nccl_logged {{warnings {{pid: 7 text: '{}'}} whereabouts {{tests: 't'}}}}",
+                       text));
+  pb::Whereabouts where;
+  where.add_tests("t");
+  const NcclWarnings warnings = NcclWarningsAt(gang, where, {});
+  ASSERT_EQ(warnings.size(), 2);
+  EXPECT_EQ(warnings[0].text(), "no comm [argcheck.cc:32]");
+  EXPECT_EQ(warnings[1].text(), "no root");
+}
 
 TEST_F(GpuCauses, XidOfUnknownPidsNamesNoRank) {
   Start(4);
