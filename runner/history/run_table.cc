@@ -85,6 +85,7 @@ void RunTable::Add(const std::string& name, const pb::Report& report) {
   run.name.set_started(report.started());
   *run.name.mutable_labels() = report.labels();
   only_entry_ = report.name();
+  const std::string* last_entry = nullptr;
   for (const pb::TestResult& result : report.tests()) {
     const char letter = LetterOf(result);
     if (letter == '-') continue;
@@ -93,7 +94,8 @@ void RunTable::Add(const std::string& name, const pb::Report& report) {
     const bool has_launch = result.launch() > 0 && result.launch() <= report.launches_size();
     run.cells[place] = {static_cast<float>(result.duration_s()),
                         static_cast<std::uint32_t>(has_launch ? result.launch() : 0), letter};
-    run.entries.insert(KeyOf(result.entry()));
+    if (!last_entry || *last_entry != result.entry()) run.entries.insert(KeyOf(result.entry()));
+    last_entry = &result.entry();
     Test& test = tests_[place];
     if (result.has_waiver()) test.waivers.insert(result.waiver().text());
     if (letter == 'P' || run.started_ns < test.last_failure.started_ns) continue;
@@ -107,9 +109,8 @@ void RunTable::Add(const std::string& name, const pb::Report& report) {
 }
 
 // A command's only entry is named after it, and it may gain a flag from one day to the next.
-const std::string& RunTable::KeyOf(const std::string& entry) const {
-  static const std::string kOnly;
-  return entry == only_entry_ ? kOnly : entry;
+std::string RunTable::KeyOf(const std::string& entry) const {
+  return entry == only_entry_ ? "" : entry;
 }
 
 size_t RunTable::Place(const std::string& entry, const std::string& id) {

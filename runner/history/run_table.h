@@ -61,7 +61,7 @@ class RunTable {
   size_t Place(const std::string& entry, const std::string& id);
   void AddFindings(const pb::Report& report, Run& run);
   // The name under which an entry of this report is kept.
-  const std::string& KeyOf(const std::string& entry) const;
+  std::string KeyOf(const std::string& entry) const;
 
   std::vector<Run> runs_;
   std::vector<Test> tests_;

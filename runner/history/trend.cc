@@ -42,7 +42,8 @@ Trend TrendOf(std::string_view results) {
   const bool was_broken_once = episodes == 1 && flakes == 0 && failures > 1;
   const bool is_beyond_chance = std::pow(is_red ? rate : 1 - rate, streak) < kChance &&
                                 (!is_red || streak > 1 || failures == 0);
-  if (!(was_broken_once && (!is_red || streak > 1)) && !is_beyond_chance) return intermittent;
+  const bool has_changed_again = was_broken_once && (!is_red || streak > 1);
+  if (!has_changed_again && !is_beyond_chance) return intermittent;
   if (!is_red) return {Status::fixed, told[before]};
   return {Status::broken, told[before],
           before > 0 ? std::optional(told[before - 1]) : std::nullopt};

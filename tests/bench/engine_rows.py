@@ -24,12 +24,12 @@ def test_it():
         worker.start()
     worker.join()
 """
-DEAD_SERVER = """import os, socket, subprocess, time, pytest
+DEAD_SERVER = """import socket, subprocess, sys, time, pytest
 @pytest.fixture(scope="module")
 def server():
     with socket.create_server(("127.0.0.1", 0)) as spare:
         address = spare.getsockname()
-    subprocess.Popen(["sh", "-c", "kill -SEGV $$"])
+    subprocess.Popen([sys.executable, "-c", "import ctypes; ctypes.string_at(0)"])
     while True:
         try:
             return socket.create_connection(address)

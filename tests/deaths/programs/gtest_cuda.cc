@@ -13,6 +13,7 @@ class Kernels : public testing::TestWithParam<int> {
     const std::string allocate =
         "python3 -c 'import cuda_driver as c; c.allocate(c.GIB, pid=" + std::to_string(getpid()) +
         ")'";
+    // NOLINTNEXTLINE(bugprone-command-processor): the test needs a shell.
     ASSERT_EQ(std::system(allocate.c_str()), 0);
   }
 };
