@@ -98,8 +98,10 @@ pb::Report RunWriter::WriteReports() {
   journal_.Flush();
   pb::Report report = folder_.WriteReports(verdict_);
   reports_stale_ = false;
-  // However large the run, keeping the reports current takes at most a twentieth of the time.
-  next_reports_ = MonotonicNow() + std::max(250 * kMillisecond, 20 * (MonotonicNow() - start));
+  // Keeping the reports current takes a hundredth of the time, or in a large run a twentieth.
+  const Nanos took = MonotonicNow() - start;
+  next_reports_ =
+      MonotonicNow() + std::max({250 * kMillisecond, std::min(100 * took, 5 * kSecond), 20 * took});
   return report;
 }
 
