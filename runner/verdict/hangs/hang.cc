@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
+#include <string_view>
 
 #include "proto/standstill.h"
 #include "runner/stack/frames.h"
@@ -163,15 +165,13 @@ std::vector<ThreadView> PossiblePeers(const HangSnapshot& snapshot,
 
 // Whether another rank has as good a claim to the blame, so that only its number has spared it.
 bool HasRival(const ThreadView& blamed, const std::vector<ThreadView>& awaited) {
-  const auto alike = [&](const ThreadView& one) {
-    return std::ranges::count_if(awaited, [&](const ThreadView& other) {
-      return other.summary->likeness == one.summary->likeness;
-    });
-  };
+  std::map<std::string_view, int> sharing;
+  for (const ThreadView& one : awaited) ++sharing[one.summary->likeness];
   return blamed.owner->process.stop_signal().empty() &&
          std::ranges::any_of(awaited, [&](const ThreadView& one) {
            return one.summary->likeness != blamed.summary->likeness && !one.summary->lost &&
-                  !one.summary->communicating && alike(one) == alike(blamed);
+                  !one.summary->communicating &&
+                  sharing[one.summary->likeness] == sharing[blamed.summary->likeness];
          });
 }
 
