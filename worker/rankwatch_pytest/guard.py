@@ -43,13 +43,28 @@ def guard_hook(hook: Callable[..., Any]) -> Callable[..., Any]:
         except Exception as error:
             give_up(link, error)
 
+    @wraps(hook)
+    def afterwards(part: Any, *arguments: Any) -> Generator[None, Any, None]:
+        outcome = yield
+        try:
+            if not part._link.has_stood_aside:
+                hook(part, *arguments, outcome=outcome)
+        except Exception as error:
+            give_up(part._link, error)
+
     guard: Any = wrapper if isgeneratorfunction(hook) else plain
+    if "outcome" in signature(hook).parameters:
+        guard = afterwards
     guard.__signature__ = signature(hook)  # pluggy 1.0 does not look behind `wraps`.
     return cast("Callable[..., Any]", guard)
 
 
 def guarded(part: type[Part]) -> type[Part]:
-    """Guards each hook of a class, whose objects keep their link in `_link`."""
+    """Guards each hook of a class, whose objects keep their link in `_link`.
+
+    A hook wrapper with nothing to do beforehand is no generator, but takes `outcome`. That is
+    keyword-only, so that pluggy does not take it for an argument of the hook.
+    """
     for name, hook in list(vars(part).items()):
         if name.startswith("pytest_"):
             setattr(part, name, guard_hook(hook))

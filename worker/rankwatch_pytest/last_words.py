@@ -6,13 +6,14 @@ PYTEST_DONT_REWRITE
 from __future__ import annotations
 
 import pytest
-from rankwatch_session.link import Link
+from rankwatch_session.link import Link, line_of
 from rankwatch_session.texts import tail
 
 from .guard import guarded
 from .reports import is_subtest
 
 MOST_CAPTURED = 1 << 23
+SILENCE_BEFORE = {phase: line_of({"captured": {"next": phase}}) for phase in ("call", "teardown")}
 
 
 @guarded
@@ -49,9 +50,12 @@ class LastWords:
 
     def send_those_of(self, report: pytest.TestReport) -> None:
         following = "call" if report.when == "setup" and report.passed else "teardown"
-        # After teardown only the result follows, so silence need not be told.
-        if (report.when != "teardown" or report.sections) and not is_subtest(report):
+        if is_subtest(report):
+            return
+        if report.sections:
             self._send_captured(report.sections, f" {report.when}", following)
+        elif report.when != "teardown":  # Then only the result follows.
+            self._link.send_line(SILENCE_BEFORE[following])
 
     def _share_files(self, config: pytest.Config) -> None:
         """Called while capture is on: descriptors 1 and 2 then lead to its files."""

@@ -45,7 +45,8 @@ class Limits:
         self._link.send({"ownLimitS": 0})
 
     def tell_mark(self, item: pytest.Item) -> None:
-        if seconds := seconds_of(item.get_closest_marker("timeout")):
+        mark = item.get_closest_marker("timeout")
+        if mark is not None and (seconds := seconds_of(mark)):
             self._link.send({"markedLimitS": seconds})
 
     def without_alarm(self, stack: list[Message]) -> tuple[list[Message], float]:

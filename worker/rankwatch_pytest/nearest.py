@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
+from typing import Any
 
 import pytest
 from rankwatch_session.link import Link
@@ -48,8 +49,7 @@ class Nearest:
         self._selected_any = False
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_make_collect_report(self) -> HookWrapper:
-        outcome = yield
+    def pytest_make_collect_report(self, *, outcome: Any) -> None:
         if outcome.excinfo is None:
             self._reports.append(outcome.get_result())
 

@@ -9,6 +9,7 @@ import os
 import sys
 from contextlib import suppress
 from traceback import walk_stack
+from typing import Any
 
 import pytest
 from rankwatch_session.exceptions import origin_of, python_stack
@@ -26,6 +27,7 @@ from .reports import (
     HookWrapper,
     failure,
     id_of,
+    junit_prefix,
     name_of,
     names_of,
     skip_reason,
@@ -34,6 +36,7 @@ from .results import Result
 
 # How pytest-xdist tells that one of its workers has had a KeyboardInterrupt.
 XDIST_INTERRUPT = "received keyboard-interrupt"
+UNREPORTED: Message = {"result": "SKIPPED", "skipReason": "pytest gave it no result"}
 
 
 @guarded
@@ -61,6 +64,7 @@ class Progress:
         self._results: dict[str, Result] = {}
         self._origins: dict[str | None, Message] = {}  # Of the last exception in each phase.
         self._may_rerun = "pytest_rerunfailures" in sys.modules
+        self._controls_xdist = False
         self._deselected_by_pytest = 0
         self._chosen_by_plugin = False
         self._broken_off = False
@@ -69,6 +73,7 @@ class Progress:
         config.add_cleanup(self._expected.end)
 
     def pytest_sessionstart(self) -> None:
+        self._controls_xdist = self._config.pluginmanager.has_plugin("dsession")
         top, folder = self._config.rootpath, self._config.invocation_params.dir
         root = os.path.relpath(top, folder)
         if top in folder.parents:
@@ -90,7 +95,9 @@ class Progress:
         self._reporter.pause()
         if report.passed:
             return
-        name = name_of(self._config, report.nodeid, report.nodeid.split("::")[0], None)
+        name = name_of(
+            junit_prefix(self._config), report.nodeid, report.nodeid.split("::")[0], None
+        )
         finished: Message = {"tests": [name["id"]], "name": name}
         if report.failed:
             self._reporter.fail(failure(report, "collection"))
@@ -121,8 +128,7 @@ class Progress:
         self._unfinished.forget()
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtestloop(self) -> HookWrapper:
-        outcome = yield
+    def pytest_runtestloop(self, *, outcome: Any) -> None:
         if outcome.excinfo is None:
             self._reporter.wait_for_gang()
 
@@ -137,11 +143,11 @@ class Progress:
             self._finish(item.nodeid)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> HookWrapper:
-        outcome = yield  # Only then has the error of a unittest case been put into `call`.
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None], *, outcome: Any) -> None:
+        """Only afterwards has the error of a unittest case been put into `call`."""
         if outcome.excinfo is None:
             self._last_words.send_those_of(outcome.get_result())
-        if call.excinfo:
+        if call.excinfo is not None:
             # For a subtest that skips, pytest-subtests makes one that has no traceback to give.
             with suppress(TypeError):
                 stack, limit_s = self._limits.without_alarm(python_stack(call.excinfo.tb))
@@ -149,14 +155,15 @@ class Progress:
                 self._origins[call.when] = origin | {"passedLimitS": limit_s}
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if self._config.pluginmanager.has_plugin("dsession"):
+        if self._controls_xdist:
             return  # pytest-xdist's workers have reported this themselves.
-        if report.failed or report.duration > TRIVIAL_PHASE_S:
+        failed = report.outcome == "failed"
+        if failed or report.duration > TRIVIAL_PHASE_S:
             self._reporter.note_work()
         result = self._results.get(report.nodeid) or self._results.setdefault(
             report.nodeid, Result()
         )
-        origin = self._origins.pop(report.when, {}) if report.failed else {}
+        origin = self._origins.pop(report.when, {}) if failed else {}
         for final in result.add(report, origin, self._may_rerun):
             self._reporter.fail(final)
         if report.when == "teardown" and report.nodeid != self._running:
@@ -187,10 +194,11 @@ class Progress:
         self._link.close()
 
     def _finish(self, test: str) -> None:
-        unreported = {"result": "SKIPPED", "skipReason": "pytest gave it no result"}
-        result: Message = self._results.pop(test).message if test in self._results else unreported
+        known = self._results.pop(test, None)
+        result = known.message if known else dict(UNREPORTED)
         self._origins.clear()
         self._unfinished.tell()
         if self._expected.take():
-            result |= {"expectedCudaError": True}
-        self._reporter.finish({"tests": [id_of(test)], **result})
+            result["expectedCudaError"] = True
+        result["tests"] = [id_of(test)]
+        self._reporter.finish(result)

@@ -24,23 +24,24 @@ def id_of(nodeid: str) -> str:
     return earlier_ids.get(nodeid) or identifier(nodeid)
 
 
-def name_of(config: pytest.Config, test: str, file: str, line: int | None) -> Message:
+def junit_prefix(config: pytest.Config) -> str:
+    return head(config.getoption("junitprefix", None) or "")
+
+
+def name_of(prefix: str, nodeid: str, file: str, line: int | None) -> Message:
     """Names a test as pytest's --junitxml does."""
-    address, bracket, parameters = id_of(test).partition("[")
-    path, *scopes = address.split("::")
-    names = [path.removesuffix(".py").replace("/", "."), *scopes]
-    prefix = config.getoption("junitprefix", None)
-    return {
-        "id": id_of(test),
-        "classname": ".".join([head(prefix), *names[:-1]] if prefix else names[:-1]),
-        "name": names[-1] + bracket + parameters,
-        "file": head(file),
-        "line": line or 0,
-    }
+    test = id_of(nodeid)
+    address, bracket, parameters = test.partition("[")
+    names = address.split("::")
+    names[0] = names[0].removesuffix(".py").replace("/", ".")
+    name = names.pop() + bracket + parameters
+    classname = ".".join([prefix, *names] if prefix else names)
+    return {"id": test, "classname": classname, "name": name, "file": head(file), "line": line or 0}
 
 
 def names_of(session: pytest.Session) -> Iterator[Message]:
-    return (name_of(session.config, item.nodeid, *item.location[:2]) for item in session.items)
+    prefix = junit_prefix(session.config)
+    return (name_of(prefix, item.nodeid, *item.location[:2]) for item in session.items)
 
 
 def is_subtest(report: pytest.TestReport | pytest.CollectReport) -> bool:

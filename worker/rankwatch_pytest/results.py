@@ -31,7 +31,7 @@ class Result:
         if report.when == "setup" and self._is_rerun:
             self._is_rerun = False
             self.message.update(result="PASSED", durationS=0.0)
-        if report.failed:
+        if outcome == "failed":
             self._held.append(failure(report, report.when) | origin)
         if not subtest:
             self.message["durationS"] += report.duration
@@ -43,7 +43,8 @@ class Result:
         final, self._held = self._held, []
         if final:
             self.message["result"] = "FAILED"
-        if not subtest:
+        is_plain = outcome == "passed" and self.message["result"] == "PASSED"
+        if not subtest and (report.user_properties or not is_plain):
             self._add_details(report)
         return final
 

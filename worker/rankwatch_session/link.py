@@ -48,6 +48,12 @@ class Link:
         self, message: Message, descriptors: Sequence[int] = (), wait: bool = False
     ) -> Message:
         """Writes unbuffered, so that the message outlives the process. May wait for an answer."""
+        return self.send_line(line_of(message), descriptors, wait)
+
+    def send_line(
+        self, line: bytes, descriptors: Sequence[int] = (), wait: bool = False
+    ) -> Message:
+        """The same for a message that is spelled out already, as those of each test are."""
         if self._closed or getpid() != self._pid:
             return {}
         with self._lock:
@@ -56,7 +62,11 @@ class Link:
                 if connection is None or self._interrupted or not self._is_ours():
                     self._drop()
                     connection, _ = self._connect()
-                write(connection, message, descriptors)
+                if descriptors:
+                    rights = (SOL_SOCKET, SCM_RIGHTS, array("i", descriptors))
+                    line = line[connection.sendmsg([line], [rights], MSG_NOSIGNAL) :]
+                if line:
+                    connection.sendall(line, MSG_NOSIGNAL)
                 return read(connection) if wait else {}
             except BaseException as error:
                 # A signal's handler may raise, as pytest-timeout's does. An answer may then be on
@@ -108,7 +118,7 @@ class Link:
             close(folder)
         try:
             connection.setblocking(True)
-            write(connection, {"hello": self._hello})
+            connection.sendall(line_of({"hello": self._hello}), MSG_NOSIGNAL)
             welcome = read(connection)
         except BaseException:
             connection.close()
@@ -138,20 +148,15 @@ def names_in_parts(names: Iterable[Message]) -> Iterator[list[Message]]:
     return in_parts(names, lambda name: len(name["id"] + name["classname"] + name["file"]))
 
 
-def write(connection: socket, message: Message, descriptors: Sequence[int] = ()) -> None:
+def line_of(message: Message) -> bytes:
     # The first newline ends a message that was interrupted, and whatever a test may have written.
-    line = f"\n{dumps(message)}\n".encode()
-    if descriptors:
-        rights = (SOL_SOCKET, SCM_RIGHTS, array("i", descriptors))
-        line = line[connection.sendmsg([line], [rights], MSG_NOSIGNAL) :]
-    if line:
-        connection.sendall(line, MSG_NOSIGNAL)
+    return f"\n{dumps(message)}\n".encode()
 
 
 def read(connection: socket) -> Message:
     line = bytearray()
     while not line.endswith(b"\n"):
-        more = connection.recv(1 << 20)
+        more = connection.recv(1 << 16)
         if not more:
             raise OSError(ECONNRESET, "the witness is gone")
         line += more

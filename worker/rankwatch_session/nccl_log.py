@@ -96,6 +96,8 @@ class NcclLog:
 
     def _change(self, change: Callable[..., None], key: Any, *value: Any) -> None:
         change(key, *value)
+        if type(key) is bytes and b"NCCL" not in key:
+            return  # pytest sets a variable of its own in each phase.
         name = os.fsdecode(key)
         if name not in NAMES:
             return

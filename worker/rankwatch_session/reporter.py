@@ -4,19 +4,34 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from json.encoder import encode_basestring_ascii as quoted
 from time import monotonic
 
-from .link import Link, Message, names_in_parts
+from .link import Link, Message, line_of, names_in_parts
 
 # Loading NCCL or CUDA takes longer than this, so the first test that uses either is followed by a
 # pause. Another process may begin to use them at any time.
 TRIVIAL_PHASE_S = 0.0005
 PAUSE_INTERVAL_S = 0.1
 MOST_RERUNS = 50
+GATE = line_of({"gate": True})
+PAUSE = line_of({"pause": True})
 
 
 def has_cuda_dumps() -> bool:
     return "dump-pipe" in os.environ.get("CUDA_COREDUMP_PIPE", "")
+
+
+def line_of_result(result: Message) -> bytes:
+    """json.dumps would take a tenth of all that watching a trivial test costs."""
+    if (
+        len(result) > 3
+        or result["result"] != "PASSED"
+        or type(result.get("durationS")) is not float
+    ):
+        return line_of({"finished": result})
+    test, seconds = quoted(result["tests"][0]), result["durationS"]
+    return f'\n{{"finished":{{"tests":[{test}],"durationS":{seconds:.9f}}}}}\n'.encode()
 
 
 class Reporter:
@@ -37,14 +52,14 @@ class Reporter:
 
     def wait_for_gang(self, even_alone: bool = False) -> None:
         if self._in_step or even_alone:
-            self._link.send({"gate": True}, wait=True)
+            self._link.send_line(GATE, wait=True)
 
     def start(self, test: str) -> None:
         # A worker whose CUDA context is broken is replaced at the gate.
         self.wait_for_gang(self._may_be_broken and not self._is_inner)
         if self._pauses_between_tests:
-            self._link.send({"pause": True}, wait=True)
-        self._link.send({"start": test})
+            self._link.send_line(PAUSE, wait=True)
+        self._link.send_line(f'\n{{"start":{quoted(test)}}}\n'.encode())
 
     def note_work(self) -> None:
         """Something has failed, or has taken more than TRIVIAL_PHASE_S."""
@@ -53,7 +68,7 @@ class Reporter:
     def pause(self) -> None:
         """Lets the witness read NCCL's log and the GPU's events while they are this test's."""
         if monotonic() >= self._next_pause:
-            each_time = self._link.send({"pause": True}, wait=True).get("pauseEachTime")
+            each_time = self._link.send_line(PAUSE, wait=True).get("pauseEachTime")
             self._uses_gpu = bool(each_time)
             self._next_pause = 0 if each_time else monotonic() + PAUSE_INTERVAL_S
 
@@ -63,5 +78,5 @@ class Reporter:
 
     def finish(self, result: Message) -> None:
         self.pause()
-        self._link.send({"finished": result}, wait=self._acknowledged)
+        self._link.send_line(line_of_result(result), wait=self._acknowledged)
         self._may_be_broken = self._uses_gpu and (self._has_dumps or result["result"] == "FAILED")

@@ -14,6 +14,8 @@ def _encode(text: str) -> bytes:
 def head(value: object, most: int = LONGEST_TEXT) -> str:
     """Returns the first `most` characters."""
     text = str(value)
+    if len(text) <= most and text.isascii():
+        return text
     return _encode(text[:most]).decode() + (" [the rest is left out]" if len(text) > most else "")
 
 
@@ -29,7 +31,7 @@ def tail(text: str, most: int = LONGEST_TEXT) -> str:
 def identifier(text: str) -> str:
     """Returns the start of a long id with a digest of the whole, so that ids stay apart."""
     if len(text) <= LONGEST_TEXT:
-        return _encode(text).decode()
+        return text if text.isascii() else _encode(text).decode()
     from hashlib import sha256  # Too slow to import for every session.
 
     return f"{head(text)} {sha256(_encode(text)).hexdigest()[:16]}"
