@@ -83,7 +83,11 @@ Subprocess::Subprocess(const std::vector<std::string>& command, const Descriptor
                                      std::vector(command.begin() + 1, command.end()),
                                      PassDescriptors{descriptors})) {}
 
-Subprocess::~Subprocess() { child_->detach(); }
+Subprocess::Subprocess(Subprocess&& other) noexcept = default;
+
+Subprocess::~Subprocess() {
+  if (child_) child_->detach();
+}
 
 pid_t Subprocess::Pid() const { return child_->id(); }
 
@@ -99,23 +103,26 @@ std::optional<WaitStatus> Subprocess::WaitUntil(Nanos deadline) {
       kill(child_->id(), SIGKILL);  // Boost's `terminate` would wait.
       return std::nullopt;
     }
-    std::this_thread::sleep_for(std::chrono::microseconds(500));
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
   }
   return WaitStatus(child_->native_exit_code());
 }
 
-std::optional<std::string> OutputOf(const std::vector<std::string>& command, Nanos patience) {
-  const Nanos deadline = MonotonicNow() + patience;
+StartedCommand::StartedCommand(const std::vector<std::string>& command) {
   auto [reader, writer] = MakePipe();
-  std::optional<Subprocess> child;
   try {
-    child.emplace(command, Subprocess::Descriptors{.output = writer.Get()});
+    child_.emplace(command, Subprocess::Descriptors{.output = writer.Get()});
+    output_ = std::move(reader);
   } catch (const std::runtime_error&) {
-    return std::nullopt;
+    child_.reset();
   }
-  writer.Close();
-  std::optional<std::string> output = ReadUntil(reader.Get(), deadline);
-  const std::optional<WaitStatus> status = child->WaitUntil(deadline);
+}
+
+std::optional<std::string> StartedCommand::AwaitOutput(Nanos patience) {
+  if (!child_) return std::nullopt;
+  const Nanos deadline = MonotonicNow() + patience;
+  std::optional<std::string> output = ReadUntil(output_.Get(), deadline);
+  const std::optional<WaitStatus> status = child_->WaitUntil(deadline);
   return status && status->Succeeded() ? std::move(output) : std::nullopt;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runner/os/clock.h"
+#include "runner/os/fd.h"
 #include "runner/os/process/wait_status.h"
 
 namespace rankwatch {
@@ -22,6 +23,7 @@ class Subprocess {
 
   // The first word is the program's path. Throws when it cannot be run.
   Subprocess(const std::vector<std::string>& command, const Descriptors& descriptors);
+  Subprocess(Subprocess&& other) noexcept;
   ~Subprocess();
 
   pid_t Pid() const;
@@ -38,8 +40,18 @@ class Subprocess {
   std::unique_ptr<Child> child_;
 };
 
-// The standard output of a command that succeeds within `patience`. One that takes longer is killed
-// as by WaitUntil.
-std::optional<std::string> OutputOf(const std::vector<std::string>& command, Nanos patience);
+// A command that runs while its caller does something else.
+class StartedCommand {
+ public:
+  explicit StartedCommand(const std::vector<std::string>& command);
+
+  // Its standard output, if it succeeds within `patience` from now. One that takes longer is killed
+  // as by WaitUntil. Call this once.
+  std::optional<std::string> AwaitOutput(Nanos patience);
+
+ private:
+  Fd output_;
+  std::optional<Subprocess> child_;  // Empty if it cannot be run.
+};
 
 }  // namespace rankwatch

@@ -2,6 +2,8 @@
 
 #include <google/protobuf/util/json_util.h>
 
+#include "runner/witness/model/plain_json.h"
+
 namespace rankwatch {
 
 void MessageLines::Read(std::string_view bytes,
@@ -32,21 +34,13 @@ void MessageLines::Extend(std::string_view piece) {
   std::string().swap(line_);
 }
 
-bool MessageLines::Parse(pb::WorkerMessage& message) {
-  constexpr size_t kMostUsual = 16;
-  constexpr size_t kLongestUsual = 64;
-  if (const auto known = usual_.find(line_); known != usual_.end()) {
-    message = known->second;
-    return true;
-  }
+bool MessageLines::Parse(pb::WorkerMessage& message) const {
+  if (ReadPlainJson(line_, message)) return true;
   // A plugin may make up a phase, and a binary may have the listener of a later release.
   google::protobuf::util::JsonParseOptions options;
   options.ignore_unknown_fields = true;
-  if (!google::protobuf::util::JsonStringToMessage(line_, &message, options).ok()) return false;
-  const bool bare = message.has_captured() && message.captured().out().empty() &&
-                    message.captured().err().empty() && line_.size() <= kLongestUsual;
-  if (bare && usual_.size() < kMostUsual) usual_.emplace(line_, message);
-  return true;
+  message.Clear();
+  return google::protobuf::util::JsonStringToMessage(line_, &message, options).ok();
 }
 
 std::string MessageLine(const google::protobuf::Message& message) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <string>
 #include <string_view>
 
@@ -23,12 +22,11 @@ class MessageLines {
 
  private:
   void Extend(std::string_view piece);
-  bool Parse(pb::WorkerMessage& message);
+  bool Parse(pb::WorkerMessage& message) const;
 
   std::string line_;
   bool too_long_ = false;
   bool has_dropped_ = false;
-  std::map<std::string, pb::WorkerMessage> usual_;  // By their text, which each test repeats.
 };
 
 // `message` as such a line.

@@ -53,6 +53,25 @@ void StopUntraced(const pb::Process& snapshot) {
   }
 }
 
+// A child of multiprocessing is often told its rank only as an argument of its first function.
+const pb::Frame* FrameWithRank(const pb::Process& snapshot) {
+  for (const pb::Thread& thread : snapshot.threads()) {
+    if (const pb::Frame* target = MultiprocessingTarget(thread.python_stack()))
+      return snapshot.has_rank() ? nullptr : target;
+  }
+  return nullptr;
+}
+
+void AddRankOfArguments(const PySpy::Dump& dump, pb::Process& snapshot) {
+  const pb::Frame* target = FrameWithRank(snapshot);
+  if (!target || !dump.numbers.contains({target->function(), target->file()})) return;
+  const std::map<std::string, int>& numbers = dump.numbers.at({target->function(), target->file()});
+  const bool is_torchs = target->file().ends_with("/torch/multiprocessing/spawn.py");
+  for (const char* name : {"local_rank", "rank", "global_rank", is_torchs ? "i" : ""}) {
+    if (numbers.contains(name)) snapshot.set_rank(numbers.at(name));
+  }
+}
+
 std::optional<Registers> RegistersOf(pid_t tid) {
   if (const std::optional<Registers> registers = Registers::OfThread(tid)) return registers;
   const std::optional<BlockedCall> call = ReadBlockedCall(tid);
@@ -139,6 +158,14 @@ pb::Process ProcessSnapshotter::Snapshot(const TrackedProcess& process, const Wi
   const bool must_stop = !process.traced && snapshot.stop_signal().empty();
   if (must_stop) StopUntraced(snapshot);
   tracer_.Hold(process, wish.only_thread);
+  const bool may_need_rank = wish.only_thread == 0 && !process.first && !snapshot.has_rank();
+  const auto detail = may_need_rank ? PySpy::Detail::kNumbersToo : PySpy::Detail::kStacks;
+  std::optional<PySpy::Reading> python;  // It reads while the native stacks are taken.
+  const auto start_python = [&] {
+    if (wish.python && py_spy_ && !python) python.emplace(py_spy_->Start(process.pid, detail));
+  };
+  if (!wish.watch_return && process.IsPython()) start_python();
+
   Unwinder unwinder(living);
   for (pb::Thread& thread : *snapshot.mutable_threads()) AddNativeStack(thread, unwinder, wish);
   if (!wish.watch_return) {
@@ -151,13 +178,15 @@ pb::Process ProcessSnapshotter::Snapshot(const TrackedProcess& process, const Wi
     AddMemory(process, living, *snapshot.mutable_memory());
     AddConnections(process, snapshot);
   }
-  if (wish.python) AddPython(snapshot, wish);
+  if (RunsPython(snapshot)) start_python();
+  if (python) AddPython(snapshot, wish, *std::move(python));
   if (must_stop && !wish.keep_stopped) kill(process.pid, SIGCONT);
   return snapshot;
 }
 
 std::vector<pb::Thread> ProcessSnapshotter::PythonStacks(pid_t pid) const {
-  return py_spy_ ? py_spy_->DumpProcess(pid, 2 * kSecond) : std::vector<pb::Thread>();
+  if (!py_spy_) return {};
+  return py_spy_->DumpProcess(pid, PySpy::Detail::kStacks, 2 * kSecond).threads;
 }
 
 pb::Process ProcessSnapshotter::Glance(const TrackedProcess& process) {
@@ -176,7 +205,9 @@ pb::Process ProcessSnapshotter::Glance(const TrackedProcess& process) {
   if (threads.empty()) return sketch;
   AddPythonStacks({main == threads.end() ? threads.back() : *main}, sketch);
   sketch.mutable_threads(0)->set_tid(process.pid);
-  AddRankOfArguments(sketch, kSecond);
+  if (FrameWithRank(sketch))
+    AddRankOfArguments(py_spy_->DumpProcess(process.pid, PySpy::Detail::kNumbersToo, kSecond),
+                       sketch);
   return sketch;
 }
 
@@ -212,27 +243,19 @@ void ProcessSnapshotter::AddNativeStack(pb::Thread& thread, Unwinder& unwinder, 
   thread.set_same_call_proven(same.proven);
 }
 
-void ProcessSnapshotter::AddPython(pb::Process& snapshot, const Wish& wish) const {
-  if (!RunsPython(snapshot) || !py_spy_) return;
-  const std::vector<pb::Thread> python = py_spy_->DumpProcess(snapshot.pid(), wish.python_patience);
-  if (python.empty()) snapshot.add_missing("py-spy could not read its Python stacks");
-  AddPythonStacks(python, snapshot);
+void ProcessSnapshotter::AddPython(pb::Process& snapshot, const Wish& wish,
+                                   PySpy::Reading reading) const {
+  const Nanos deadline = MonotonicNow() + wish.python_patience;
+  const bool has_variables = reading.detail == PySpy::Detail::kNumbersToo;
+  PySpy::Dump dump =
+      PySpy::Await(std::move(reading), wish.python_patience / (has_variables ? 2 : 1));
+  // A variable that it cannot read, or not in time, must not cost the stacks.
+  if (dump.threads.empty() && has_variables && py_spy_)
+    dump = py_spy_->DumpProcess(snapshot.pid(), PySpy::Detail::kStacks, deadline - MonotonicNow());
+  if (dump.threads.empty()) snapshot.add_missing("py-spy could not read its Python stacks");
+  AddPythonStacks(dump.threads, snapshot);
   MarkGilWaits(snapshot);
-  if (!python.empty() && wish.only_thread == 0) AddRankOfArguments(snapshot, wish.python_patience);
-}
-
-// A child of multiprocessing is often told its rank only as an argument of its first function.
-void ProcessSnapshotter::AddRankOfArguments(pb::Process& snapshot, Nanos patience) const {
-  for (const pb::Thread& thread : snapshot.threads()) {
-    const pb::Frame* target = MultiprocessingTarget(thread.python_stack());
-    if (!target || snapshot.has_rank() || !py_spy_) continue;
-    const std::map<std::string, int> numbers =
-        py_spy_->NumbersIn(snapshot.pid(), *target, patience);
-    const bool is_torchs = target->file().ends_with("/torch/multiprocessing/spawn.py");
-    for (const char* name : {"local_rank", "rank", "global_rank", is_torchs ? "i" : ""}) {
-      if (numbers.contains(name)) snapshot.set_rank(numbers.at(name));
-    }
-  }
+  AddRankOfArguments(dump, snapshot);
 }
 
 }  // namespace rankwatch

@@ -53,9 +53,7 @@ class ProcessSnapshotter {
   std::optional<int> OwnRank(const TrackedProcess& process,
                              const std::vector<std::string>& variables) const;
   void AddNativeStack(pb::Thread& thread, Unwinder& unwinder, const Wish& wish);
-  void AddPython(pb::Process& snapshot, const Wish& wish) const;
-
-  void AddRankOfArguments(pb::Process& snapshot, Nanos patience) const;
+  void AddPython(pb::Process& snapshot, const Wish& wish, PySpy::Reading reading) const;
 
   LogPrefixes prefixes_;
   const ProcessTree& tree_;

@@ -1,44 +1,55 @@
 #include "runner/witness/unwind/py_spy.h"
 
 #include <google/protobuf/struct.pb.h>
-#include <google/protobuf/util/json_util.h>
+#include <rapidjson/document.h>
 #include <re2/re2.h>
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
 #include "runner/os/process/program.h"
 #include "runner/os/process/subprocess.h"
+#include "runner/text/utf8.h"
 
 namespace rankwatch {
 namespace {
 
-using google::protobuf::Value;
-
-const Value& Field(const Value& object, const char* name) {
-  const auto found = object.struct_value().fields().find(name);
-  return found == object.struct_value().fields().end() ? Value::default_instance() : found->second;
+// Null if there is none.
+const rapidjson::Value& MemberOf(const rapidjson::Value& object, const char* name) {
+  static const rapidjson::Value kNull;
+  return object.IsObject() && object.HasMember(name) ? object[name] : kNull;
 }
 
-pb::Thread ReadThread(const Value& json) {
-  pb::Thread thread;
-  // Addresses have 47 bits, so a double holds them.
-  thread.set_thread_pointer(static_cast<std::uint64_t>(Field(json, "thread_id").number_value()));
-  thread.set_tid(static_cast<int>(Field(json, "os_thread_id").number_value()));
-  thread.set_name(Field(json, "thread_name").string_value());
-  thread.set_holds_gil(Field(json, "owns_gil").bool_value());
-  for (const Value& described : Field(json, "frames").list_value().values()) {
+std::span<const rapidjson::Value> ItemsOf(const rapidjson::Value& list) {
+  return list.IsArray() ? std::span(list.Begin(), list.End()) : std::span<const rapidjson::Value>();
+}
+
+std::string TextIn(const rapidjson::Value& object, const char* name) {
+  const rapidjson::Value& text = MemberOf(object, name);
+  return text.IsString() ? ValidText({text.GetString(), text.GetStringLength()}) : "";
+}
+
+std::uint64_t NumberIn(const rapidjson::Value& object, const char* name) {
+  const rapidjson::Value& number = MemberOf(object, name);
+  return number.IsUint64() ? number.GetUint64() : 0;
+}
+
+void AddDumpedThread(const rapidjson::Value& json, PySpy::Dump& dump) {
+  static const LazyRE2 kWhole = {R"((\d+))"};
+  pb::Thread& thread = dump.threads.emplace_back();
+  thread.set_thread_pointer(NumberIn(json, "thread_id"));
+  thread.set_tid(static_cast<int>(NumberIn(json, "os_thread_id")));
+  thread.set_name(TextIn(json, "thread_name"));
+  thread.set_holds_gil(MemberOf(json, "owns_gil").IsTrue());
+  for (const rapidjson::Value& call : ItemsOf(MemberOf(json, "frames"))) {
     pb::Frame& frame = *thread.add_python_stack();
-    frame.set_function(Field(described, "name").string_value());
-    frame.set_file(Field(described, "filename").string_value());
-    frame.set_line(static_cast<int>(Field(described, "line").number_value()));
+    frame.set_function(TextIn(call, "name"));
+    frame.set_file(TextIn(call, "filename"));
+    frame.set_line(static_cast<int>(NumberIn(call, "line")));
+    for (const rapidjson::Value& local : ItemsOf(MemberOf(call, "locals"))) {
+      if (int number = 0; RE2::FullMatch(TextIn(local, "repr"), *kWhole, &number))
+        dump.numbers[{frame.function(), frame.file()}][TextIn(local, "name")] = number;
+    }
   }
-  return thread;
-}
-
-std::vector<pb::Thread> ReadThreads(const Value& json) {
-  std::vector<pb::Thread> threads;
-  for (const Value& thread : json.list_value().values()) threads.push_back(ReadThread(thread));
-  return threads;
 }
 
 }  // namespace
@@ -51,41 +62,26 @@ std::optional<PySpy> PySpy::Find() {
   return std::nullopt;
 }
 
-std::vector<pb::Thread> PySpy::DumpProcess(pid_t pid, Nanos patience) const {
-  return ReadThreads(Dump({"--nonblocking", "--pid", std::to_string(pid)}, patience));
+PySpy::Reading PySpy::Start(pid_t pid, Detail detail) const {
+  std::vector<std::string> command = {program_,        "dump",  "--json",
+                                      "--nonblocking", "--pid", std::to_string(pid)};
+  if (detail == Detail::kNumbersToo) command.emplace_back("--locals");
+  return {StartedCommand(command), std::to_string(pid), detail};
 }
 
-std::map<std::string, int> PySpy::NumbersIn(pid_t pid, const pb::Frame& frame,
-                                            Nanos patience) const {
-  const Value json = Dump({"--nonblocking", "--locals", "--pid", std::to_string(pid)}, patience);
-  std::map<std::string, int> numbers;
-  for (const Value& thread : json.list_value().values()) {
-    for (const Value& call : Field(thread, "frames").list_value().values()) {
-      if (Field(call, "name").string_value() != frame.function() ||
-          Field(call, "filename").string_value() != frame.file())
-        continue;
-      for (const Value& local : Field(call, "locals").list_value().values()) {
-        if (int number = 0;
-            RE2::FullMatch(Field(local, "repr").string_value(), R"((\d+))", &number))
-          numbers[Field(local, "name").string_value()] = number;
-      }
-    }
-  }
-  return numbers;
-}
-
-std::vector<pb::Thread> PySpy::DumpCore(const std::filesystem::path& core) const {
-  return ReadThreads(Dump({"--core", core}, 60 * kSecond));
-}
-
-Value PySpy::Dump(std::vector<std::string> target, Nanos patience) const {
-  target.insert(target.begin(), {program_, "dump", "--json"});
-  Value json;
-  const std::optional<std::string> output = OutputOf(target, patience);
+PySpy::Dump PySpy::Await(Reading reading, Nanos patience) {
+  const std::optional<std::string> output = reading.command.AwaitOutput(patience);
   if (!output)
-    spdlog::warn("py-spy failed on {}, or took over {} s", target.back(), ToSeconds(patience));
-  if (output && !google::protobuf::util::JsonStringToMessage(*output, &json).ok()) json.Clear();
-  return json;
+    spdlog::warn("py-spy failed on {}, or took over {} s", reading.target, ToSeconds(patience));
+  rapidjson::Document json;
+  json.Parse(output.value_or("").c_str());
+  Dump dump;
+  for (const rapidjson::Value& thread : ItemsOf(json)) AddDumpedThread(thread, dump);
+  return dump;
+}
+
+PySpy::Dump PySpy::DumpCore(const std::filesystem::path& core) const {
+  return Await({StartedCommand({program_, "dump", "--json", "--core", core}), core}, 60 * kSecond);
 }
 
 }  // namespace rankwatch

@@ -12,7 +12,11 @@ namespace {
 
 constexpr Nanos kAmple = 600 * kSecond;
 
-TEST(OutputOf, IsThatOfACommandThatSucceeds) {
+std::optional<std::string> OutputOf(const std::vector<std::string>& command, Nanos patience) {
+  return StartedCommand(command).AwaitOutput(patience);
+}
+
+TEST(StartedCommand, IsThatOfACommandThatSucceeds) {
   EXPECT_EQ(OutputOf({"/bin/sh", "-c", "echo out; echo err >&2"}, kAmple), "out\n");
   EXPECT_THAT(OutputOf({"/bin/sh", "-c", "head -c 1000000 /dev/zero"}, kAmple),
               testing::Optional(testing::SizeIs(1000000)));
@@ -20,7 +24,7 @@ TEST(OutputOf, IsThatOfACommandThatSucceeds) {
   EXPECT_EQ(OutputOf({"/no/such/program"}, kAmple), std::nullopt);
 }
 
-TEST(OutputOf, KillsAChildThatHangsWithItsStdoutOpenOrClosed) {
+TEST(StartedCommand, KillsAChildThatHangsWithItsStdoutOpenOrClosed) {
   for (const char* script : {"exec sleep 600", "exec sleep 600 >&-"}) {
     EXPECT_EQ(OutputOf({"/bin/sh", "-c", script}, 200 * kMillisecond), std::nullopt);
     int word = 0;
