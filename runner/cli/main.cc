@@ -34,6 +34,9 @@ int main(int argc, char** argv) {
   rankwatch::LogRoute::Silence();
   // Merging the fast bins again took a tenth of the time of a large report.
   mallopt(M_MXFAST, 0);
+  // Large blocks go back to the system, and the heap is not grown and cut for each few small ones.
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
+  mallopt(M_TOP_PAD, 1 << 20);
   try {
     const std::vector<std::string> words(argv + 1, argv + argc);
     if (const std::optional<int> status = rankwatch::InnerCommand(words)) return *status;

@@ -5,10 +5,6 @@
 namespace rankwatch {
 namespace {
 
-void AddKnownGtest(const std::string& id, pb::WorkerSpec& spec) {
-  spec.add_known_tests()->set_id(id);
-}
-
 void SelectPendingGtests(const JobTests& tests, pb::WorkerSpec& spec) {
   const bool one_by_one = RunsOneByOne(spec.entry());
 
@@ -16,15 +12,15 @@ void SelectPendingGtests(const JobTests& tests, pb::WorkerSpec& spec) {
 
   spec.set_unfiltered(tests.launches == 1 && spec.entry().ranks() == 1 && !spec.has_selection() &&
                       !tests.resumed && !one_by_one);
-  for (const pb::TestName& test : tests.known) {
-    if (tests.IsPending(test)) AddKnownGtest(test.id(), spec);
+  for (const std::string_view id : tests.known.All()) {
+    if (tests.IsPending(id)) spec.add_known_tests(std::string(id));
     if (one_by_one && !spec.known_tests().empty()) break;
   }
 }
 
 void SelectGtestRetry(const JobTests& /*tests*/, const std::vector<std::string>& again,
                       pb::WorkerSpec& spec) {
-  for (const std::string& test : again) AddKnownGtest(test, spec);
+  spec.mutable_known_tests()->Add(again.begin(), again.end());
 }
 
 void SingleOutGtest(const pb::Entry& /*entry*/, const pb::SessionStarted& /*session*/,

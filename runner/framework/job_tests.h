@@ -1,11 +1,8 @@
 #pragma once
 
-#include <iterator>
-#include <set>
-#include <string>
+#include <string_view>
 
-#include "proto/journal.pb.h"
-#include "proto/packed_messages.h"
+#include "proto/string_table.h"
 
 namespace rankwatch {
 
@@ -14,12 +11,12 @@ struct JobTests {
   bool collected = false;  // `known` has been filled in.
   bool resumed = false;    // An earlier attempt of the run did some of `done`.
   int launches = 0;        // Those that are over.
-  PackedMessages<pb::TestName> known;
-  std::set<std::string> done;
-  std::set<std::string> fatal_collectors;  // Files that killed the worker that collected them.
+  StringTable known;
+  StringTable done;
+  StringTable fatal_collectors;  // Files that killed the worker that collected them.
 
-  bool IsPending(const pb::TestName& test) const {
-    return !done.contains(test.id()) && !fatal_collectors.contains(test.id());
+  bool IsPending(std::string_view id) const {
+    return !done.contains(id) && !fatal_collectors.contains(id);
   }
 };
 

@@ -15,9 +15,9 @@ void NameStore::Compact(pb::Event& event) {
   const auto launch = launches_.find(event.gang());
   if (launch == launches_.end()) return;
   auto& [job, ids] = launch->second;
-  std::unordered_set<std::string>& told = told_[job];
+  StringTable& told = told_[job];
   if (event.has_gang_ended()) {
-    told.insert(std::make_move_iterator(ids.begin()), std::make_move_iterator(ids.end()));
+    for (const std::string_view id : ids.All()) told.Add(id);
     launches_.erase(launch);
     return;
   }
@@ -26,7 +26,7 @@ void NameStore::Compact(pb::Event& event) {
     tests.erase(std::remove_if(tests.begin(), tests.end(),
                                [&](const auto& test) { return told.contains(id_of(test)); }),
                 tests.end());
-    for (const auto& test : tests) new_ids.push_back(id_of(test));
+    for (const auto& test : tests) new_ids.Add(id_of(test));
     return size - tests.size();
   };
   if (event.has_tests_excused()) {

@@ -1,10 +1,9 @@
 #pragma once
 #include <map>
 #include <string>
-#include <unordered_set>
-#include <vector>
 
 #include "proto/journal.pb.h"
+#include "proto/string_table.h"
 
 namespace rankwatch {
 
@@ -18,11 +17,11 @@ class NameStore {
   using JobKey = std::pair<std::string, int>;
   struct Launch {
     JobKey job;
-    std::vector<std::string> ids;  // Those that it is the first to tell of.
+    StringTable ids;  // Those that it is the first to tell of.
   };
 
   std::map<int, Launch> launches_;  // By gang, while it runs.
-  std::map<JobKey, std::unordered_set<std::string>> told_;
+  std::map<JobKey, StringTable> told_;
 };
 
 }  // namespace rankwatch

@@ -1,9 +1,11 @@
 #include "runner/run_folder/report_cache.h"
 
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <spdlog/spdlog.h>
 
 #include <system_error>
 
+#include "runner/os/draft_file.h"
 #include "runner/os/fd.h"
 
 namespace rankwatch {
@@ -11,6 +13,19 @@ namespace rankwatch {
 namespace {
 
 constexpr const char* kCacheFile = "report.cache";
+
+class SinkStream : public google::protobuf::io::CopyingOutputStream {
+ public:
+  explicit SinkStream(const DraftFile::Sink& write) : write_(write) {}
+
+  bool Write(const void* bytes, int size) override {
+    write_({static_cast<const char*>(bytes), static_cast<size_t>(size)});
+    return true;
+  }
+
+ private:
+  const DraftFile::Sink& write_;
+};
 
 std::uint64_t JournalBytes(const std::filesystem::path& folder) {
   std::uint64_t bytes = 0;
@@ -34,13 +49,16 @@ void CacheReport(const std::filesystem::path& folder, pb::Report& report) {
   pb::CachedReport cached;
   cached.set_journal_bytes(JournalBytes(folder));
   cached.mutable_report()->Swap(&report);
-  const std::string bytes = cached.SerializeAsString();
-  cached.mutable_report()->Swap(&report);
   try {
-    ReplaceFile(folder / kCacheFile, bytes);
+    DraftFile(folder / kCacheFile, [&](const DraftFile::Sink& write) {
+      SinkStream stream(write);
+      google::protobuf::io::CopyingOutputStreamAdaptor pieces(&stream, 1 << 16);
+      cached.SerializeToZeroCopyStream(&pieces);
+    }).Commit();
   } catch (const std::system_error& error) {
     spdlog::warn("{}", error.what());
   }
+  cached.mutable_report()->Swap(&report);
 }
 
 std::optional<pb::Report> CachedReport(const std::filesystem::path& folder) {

@@ -27,7 +27,7 @@ void ReplaceReports(const std::filesystem::path& folder, const pb::Report& repor
     return DraftFile(folder / kJsonFile,
                      [&](const DraftFile::Sink& write) { WriteMessageJson(report, write); });
   });
-  DraftFile junit(folder / kJunitFile, JunitXml(report));
+  DraftFile junit(folder / kJunitFile, std::bind_front(WriteJunitXml, std::cref(report)));
   DraftFile html(folder / kHtmlFile, ReportHtml(report, timeline));
   DraftFile last = json.get();
   junit.Commit();

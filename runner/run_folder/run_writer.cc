@@ -43,7 +43,7 @@ void RunWriter::Record(pb::Event event) {
   stacks_.Compact(event);
   names_.Compact(event);
   filter_.Take(event);
-  verdict_.Add(event);
+  verdict_.AddInPlace(event);
   reports_stale_ = true;
   if (event.has_gang_started()) running_gangs_.insert(event.gang());
   if (event.has_gang_ended()) {
@@ -54,6 +54,8 @@ void RunWriter::Record(pb::Event event) {
   LiveResults::News news = live_results_.Read(verdict_, event);
   const bool is_news = !news.tests.empty() || !news.findings.empty() || !news.again.empty() ||
                        !news.alert.empty() || !news.hold.empty();
+  if (!news.findings.empty() || std::ranges::any_of(news.tests, IsRed, &pb::TestResult::outcome))
+    next_reports_ = earliest_reports_;
   if (is_news) unshown_.push_back(std::move(news));
   // What is behind a worker at the gate must survive a kill.
   if (event.has_at_gate()) journal_.Flush();
@@ -98,10 +100,12 @@ pb::Report RunWriter::WriteReports() {
   journal_.Flush();
   pb::Report report = folder_.WriteReports(verdict_);
   reports_stale_ = false;
-  // Keeping the reports current takes a hundredth of the time, or in a large run a twentieth.
-  const Nanos took = MonotonicNow() - start;
-  next_reports_ =
-      MonotonicNow() + std::max({250 * kMillisecond, std::min(100 * took, 5 * kSecond), 20 * took});
+  // Keeping the reports current takes at most a twentieth of the time, and far less while all is
+  // well.
+  const Nanos now = MonotonicNow();
+  const Nanos least_pause = std::max(250 * kMillisecond, 20 * (now - start));
+  earliest_reports_ = now + least_pause;
+  next_reports_ = now + std::max(least_pause, std::min(500 * (now - start), 5 * kSecond));
   return report;
 }
 

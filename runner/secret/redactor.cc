@@ -87,7 +87,7 @@ std::optional<std::string> Redactor::Missing(const pb::Plan& plan) const {
   return missing;
 }
 
-void Redactor::Pass(const pb::Notice& notice, const std::function<void(const pb::Notice&)>& hear) {
+void Redactor::Pass(pb::Notice notice, const std::function<void(const pb::Notice&)>& hear) {
   if (notice.has_secret())
     return mask_.Add({notice.secret().name(), notice.secret().value()}, false);
   if (notice.has_event() && MayHoldCommands(notice.event())) {
@@ -102,9 +102,8 @@ void Redactor::Pass(const pb::Notice& notice, const std::function<void(const pb:
       if (const pb::Notice rest = Released(about, "", true); !rest.output().empty()) hear(rest);
     }
   }
-  pb::Notice hidden = notice;
-  HideInEvidence(*hidden.mutable_event());
-  hear(hidden);
+  HideInEvidence(*notice.mutable_event());
+  hear(notice);
 }
 
 void Redactor::Reveal(pb::WorkerSpec& spec) const {

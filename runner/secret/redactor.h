@@ -48,7 +48,7 @@ class Redactor {
 
   // Passes on what `notice` says, without secrets. The end of a piece of output may be held back
   // until the next piece, or the worker's end.
-  void Pass(const pb::Notice& notice, const std::function<void(const pb::Notice&)>& hear);
+  void Pass(pb::Notice notice, const std::function<void(const pb::Notice&)>& hear);
 
   // Puts the values back, except in the entry's name, which is the id of a plain command's test.
   void Reveal(pb::WorkerSpec& spec) const;

@@ -35,9 +35,9 @@ WitnessProcess::WitnessProcess(bool transparent) : transparent_(transparent) {
   channel_ = Channel(std::move(ours));
 }
 
-void WitnessProcess::Start(const pb::WorkerSpec& spec) {
+void WitnessProcess::Start(pb::WorkerSpec spec) {
   pb::Order start;
-  *start.mutable_start() = spec;
+  *start.mutable_start() = std::move(spec);
   Send(start);
 }
 
@@ -47,7 +47,7 @@ void WitnessProcess::Send(const pb::Order& order) {
 }
 
 void WitnessProcess::GiveUp(const std::string& why) {
-  if (ended_ || !given_up_.empty()) return;
+  if (ended_ || exit_by_ || !given_up_.empty()) return;
   given_up_ = why;
   child_->WaitUntil(0);
 }
@@ -69,15 +69,21 @@ std::vector<pb::Notice> WitnessProcess::Read() {
   channel_.FlushSome();
   const Received received = channel_.Fill(false);
   if (const Nanos now = clock_.Now(); received == Received::kSome) last_heard_ = now;
+  bool worker_ended = false;
   while (const std::optional<std::string_view> message = channel_.TakeView()) {
     if (message->empty()) continue;  // A heartbeat.
     notices.push_back(NoticeOf(*message));
-    ended_ = ended_ || notices.back().event().has_worker_ended();
+    worker_ended = worker_ended || notices.back().event().has_worker_ended();
   }
   // The witness of a transparent worker may stay on, for the sake of what that leaves behind.
-  if (ended_ && !transparent_ && given_up_.empty())
-    child_->WaitUntil(MonotonicNow() + (10 * kSecond));
-  if (ended_ || received == Received::kSome) return notices;
+  if (worker_ended && (transparent_ || !given_up_.empty())) ended_ = true;
+  if (worker_ended && !ended_) exit_by_ = MonotonicNow() + (10 * kSecond);
+  if (exit_by_ && (received == Received::kEnd || MonotonicNow() >= *exit_by_)) {
+    child_->WaitUntil(*exit_by_);
+    ended_ = true;
+  }
+  if (ended_ || exit_by_ || received == Received::kSome) return notices;
+
   CheckSilence();
   ended_ = received == Received::kEnd || !given_up_.empty();
   if (!ended_) return notices;

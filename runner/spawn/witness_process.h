@@ -21,7 +21,7 @@ class WitnessProcess {
   // Call Read when this is ready, and at least twice a second.
   pollfd Request() const { return channel_.Request(); }
 
-  void Start(const pb::WorkerSpec& spec);
+  void Start(pb::WorkerSpec spec);
   // Never blocks.
   void Send(const pb::Order& order);
 
@@ -32,6 +32,7 @@ class WitnessProcess {
   // What has arrived; never blocks. The last notice of all holds a WorkerEnded, made up if the
   // witness died without one, or was silent for too long.
   std::vector<pb::Notice> Read();
+  // Whether it has also removed its files, which it does after that notice.
   bool Ended() const { return ended_; }
 
  private:
@@ -41,6 +42,7 @@ class WitnessProcess {
   std::optional<Subprocess> child_;
   bool transparent_;
   bool ended_ = false;
+  std::optional<Nanos> exit_by_;  // Set once it has told of the end.
   RunningClock clock_;
   Nanos last_heard_ = 0;
   std::string given_up_;  // Why.

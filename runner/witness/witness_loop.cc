@@ -15,7 +15,6 @@ namespace {
 
 constexpr Nanos kTick = 200 * kMillisecond;
 constexpr Nanos kPassiveTick = 100 * kMillisecond;
-constexpr Nanos kNoWait = -kMillisecond;  // A patience of 0 is rounded up.
 
 }  // namespace
 
@@ -71,7 +70,7 @@ void WitnessLoop::LaunchWorker() {
 
 void WitnessLoop::Step(Nanos patience) {
   if (!agent_link_.Transmit()) agent_gone_ = true;
-  Await(HasWork() ? kNoWait : patience);
+  Await(HasWork() ? 0 : patience);
   log_.AdvanceClock(CanWorkerRun());
   if (requests_[kSignals].revents && !frozen_) tracer_.PassRoutineStops(router_);
   const Batch batch = Collect();
@@ -82,7 +81,7 @@ void WitnessLoop::Step(Nanos patience) {
 void WitnessLoop::Settle() {
   constexpr int kMostTurns = 256;
   children_changed_ = true;
-  for (int turns = 0; turns < kMostTurns && HasWork(); ++turns) Step(kNoWait);
+  for (int turns = 0; turns < kMostTurns && HasWork(); ++turns) Step(0);
 }
 
 // A worker that alone is stopped hangs. One that was stopped along with its job does not.
@@ -107,15 +106,18 @@ void WitnessLoop::Await(Nanos patience) {
   await(takes_orders_ ? agent_.Descriptor() : -1);
   requests_.push_back({agent_.Backlog() > 0 ? agent_.Descriptor() : -1, POLLOUT, 0});
   for (const auto& source : sources_) await(source->Descriptor());
-  const bool link_rests = MonotonicNow() < link_.RestsUntil();
+  const Nanos now = MonotonicNow();
+  const Nanos rest = link_.RestsUntil() - now;
+  const bool link_rests = rest > 0;
   if (!link_rests) std::ranges::for_each(link_.Descriptors(), await);
   link_requests_ = requests_.size() - kFirstSource - sources_.size();
   if (scanning_ && !frozen_) std::ranges::for_each(scanner_.Descriptors(), await);
 
-  const Nanos until_tick =
-      link_rests || catches_up ? 0 : std::max<Nanos>(next_tick_ - MonotonicNow(), 0);
-  poll(requests_.data(), requests_.size(),
-       static_cast<int>(std::min(until_tick, patience) / kMillisecond) + 1);
+  Nanos wait = std::clamp<Nanos>(next_tick_ - now, 0, patience);
+  if (link_rests) wait = std::min(wait, rest);
+  if (catches_up) wait = std::min(wait, kMillisecond);
+  const timespec timeout{.tv_sec = wait / kSecond, .tv_nsec = wait % kSecond};
+  ppoll(requests_.data(), requests_.size(), &timeout, nullptr);
 }
 
 WitnessLoop::Batch WitnessLoop::Collect() {

@@ -59,7 +59,7 @@ void RequireTame(const std::string& text) {
 
 void WriteEveryReport(const Verdict& verdict, const pb::Report& report) {
   Require(ReportOfJson(MessageJson(report)).has_value(), "report.json can be read");
-  JunitXml(report);
+  WriteJunitXml(report, [](std::string_view /*piece*/) {});
   ReportHtml(report, TimelineOf(verdict, report));
   RequireTame(ExplainRun(report, {}));
   for (const pb::Finding& finding : report.findings())

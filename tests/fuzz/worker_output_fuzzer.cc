@@ -21,11 +21,7 @@ void Require(bool holds) {
 
 pb::WorkerSpec SpecOfABinary() {
   pb::WorkerSpec spec;
-  for (const char* id : {"A.b", "A.b c", "A.two\nlines", "P/A.b/0"}) {
-    pb::TestName& test = *spec.add_known_tests();
-    test.set_id(id);
-    test.set_classname(test.id().substr(0, test.id().find('.')));
-  }
+  for (const char* id : {"A.b", "A.b c", "A.two\nlines", "P/A.b/0"}) spec.add_known_tests(id);
   spec.add_log_patterns()->set_regex(R"(KV (?P<size>\S*) ?(?P<unit>\S*) \((?P<tokens>.*)\))");
   return spec;
 }
@@ -67,7 +63,7 @@ void Print(std::string_view output) {
     const pb::Event& event = notice.event();
     if (event.has_test_started()) running = event.test_started().tests(0);
     if (!event.has_test_finished()) continue;
-    Require(std::ranges::count(worker.spec.known_tests(), running, &pb::TestName::id) == 1);
+    Require(std::ranges::count(worker.spec.known_tests(), running) == 1);
     Require(event.test_finished().tests(0) == std::exchange(running, ""));
     Require(std::isfinite(event.test_finished().duration_s()));
   }

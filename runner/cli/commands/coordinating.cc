@@ -36,11 +36,11 @@ int CoordinateToEnd(Coordinator& coordinator, AgentLoop& agent_loop, AgentTable&
                     Redactor& redactor, const RunLog& log, const std::function<void()>& each_turn) {
   for (;; coordinator.Tick()) {
     if (const std::optional<int> status = coordinator.ExitStatus()) return *status;
-    agent_loop.Step([&](int agent, const pb::Notice& notice) {
+    agent_loop.Step([&](int agent, pb::Notice&& notice) {
       if (notice.has_log()) log.Add(OriginOf(agent, notice), notice.log());
       if (agent_table.IsLost(agent)) return;
       agent_table.Hear(agent, notice);
-      redactor.Pass(notice, std::bind_front(&Coordinator::Hear, &coordinator));
+      redactor.Pass(std::move(notice), std::bind_front(&Coordinator::Hear, &coordinator));
     });
     each_turn();
   }

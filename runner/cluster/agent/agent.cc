@@ -106,7 +106,7 @@ void Agent::Start(const pb::Order& order) {
     }
     startup_.PassOn(environment, spec);
     worker.witness = std::make_unique<WitnessProcess>(spec.transparent());
-    worker.witness->Start(spec);
+    worker.witness->Start(std::move(spec));
     workers_[{order.gang(), order.worker()}] = std::move(worker);
   } catch (const std::exception& error) {
     spdlog::warn("the witness cannot be started: {}", error.what());

@@ -83,21 +83,22 @@ void AgentLoop::Send(int agent, const pb::Order& order) {
   transport_->Send(agent, order.SerializeAsString());
 }
 
-void AgentLoop::Step(const std::function<void(int, const pb::Notice&)>& hear) {
+void AgentLoop::Step(const std::function<void(int, pb::Notice&&)>& hear) {
   Wait();
   for (; !own_orders_.empty(); own_orders_.pop_front()) agent_.Obey(own_orders_.front());
-  for (; !own_notices_.empty(); own_notices_.pop_front()) hear(0, own_notices_.front());
+  for (; !own_notices_.empty(); own_notices_.pop_front()) hear(0, std::move(own_notices_.front()));
   constexpr int kMostAtOnce = 1000;
   for (int count = 0; transport_ && count < kMostAtOnce; ++count) {
     const std::optional<Transport::Message> message = transport_->Receive();
     if (!message) break;
     pb::Notice notice;
-    if (notice.ParseFromString(message->bytes)) {
-      hear(message->from, notice);
+    const bool is_sound = notice.ParseFromString(message->bytes);
+    NoteWork(notice.has_pong());
+    if (is_sound) {
+      hear(message->from, std::move(notice));
     } else {
       spdlog::warn("a message of agent {} cannot be read", message->from);
     }
-    NoteWork(notice.has_pong());
   }
 }
 
@@ -134,12 +135,11 @@ void AgentLoop::NoteWork(bool is_heartbeat) {
 }
 
 // MPI offers nothing to wait on, so it is asked: often while messages flow, and seldom at rest.
+// Without it only deadlines are to be met.
 int AgentLoop::PatienceMs() const {
-  constexpr int kAtRestMs = 10;
   if (!own_orders_.empty() || !own_notices_.empty()) return 0;
-  if (!transport_) return kAtRestMs;
-  const Nanos quiet = MonotonicNow() - last_work_;
-  return std::clamp(static_cast<int>(quiet / (50 * kMillisecond)), 1, kAtRestMs);
+  const auto quiet_ms = static_cast<int>((MonotonicNow() - last_work_) / kMillisecond);
+  return transport_ ? std::clamp(quiet_ms / 50, 1, 10) : std::clamp(quiet_ms / 20, 20, 50);
 }
 
 void AgentLoop::Wait() {

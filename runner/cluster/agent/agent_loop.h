@@ -28,7 +28,7 @@ class AgentLoop {
   void Send(int agent, const pb::Order& order);
 
   // Waits a little for something to happen, and passes every notice to `hear`.
-  void Step(const std::function<void(int agent, const pb::Notice&)>& hear);
+  void Step(const std::function<void(int agent, pb::Notice&&)>& hear);
 
   // Ends the workers that are left, and tells every agent that the run is over. If MPI then
   // hangs, the process exits with `status`.

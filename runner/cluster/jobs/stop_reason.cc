@@ -38,8 +38,7 @@ std::optional<StopReason> ShouldStop(const pb::WorkerSpec& spec, int ranks,
   if (ranks > 1 && event.has_ending() && EndsWorker(event.ending())) return StopReason::kRankDied;
   // Tests that were listed beforehand come to no gate, unless there are ranks to keep in step.
   if (ranks == 1 && worker.has_broken_context && event.test_finished().tests_size() == 1 &&
-      !spec.known_tests().empty() &&
-      spec.known_tests().rbegin()->id() != event.test_finished().tests(0))
+      !spec.known_tests().empty() && *spec.known_tests().rbegin() != event.test_finished().tests(0))
     return StopReason::kContextBroken;
   if (!event.has_worker_ended() || !worker.is_rank) return std::nullopt;
   const bool in_session = FrameworkOf(spec.entry()).has_tests && !worker.session_finished;

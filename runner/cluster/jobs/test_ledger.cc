@@ -22,7 +22,7 @@ bool WasCutAtExit(const pb::Entry& entry, const GangRecord& gang, const GangResu
     return entry.isolate() ? test.running() : test.outcome() == pb::Outcome::not_run;
   };
   // The tests that an earlier gang has told of have a result here only once they have started.
-  const bool started_all = entry.isolate() || std::ssize(gang.tests) >= gang.told_before;
+  const bool started_all = entry.isolate() || std::ssize(gang.tests.Keys()) >= gang.told_before;
   return gang.cut_short && started_all && !std::ranges::all_of(gang.workers, exited_well) &&
          std::ranges::none_of(results.tests, was_to_come);
 }
@@ -118,19 +118,19 @@ std::optional<TestLedger::Retry> TestLedger::RetryOfFollowers() const {
       retries_, [&](const auto& due) { return !hopeless.contains(due.second.follows); });
   if (first == retries_.end()) return std::nullopt;
   Retry retry{.attempt = first->second.tries + 1, .hosts_to_avoid = first->second.hosts};
-  for (const pb::TestName& test : tests_.known) {
-    const auto due = retries_.find(test.id());
+  for (const std::string_view id : tests_.known.All()) {
+    const auto due = retries_.find(std::string(id));
     if (due != retries_.end() && due->second.follows == first->second.follows &&
         due->second.tries == first->second.tries)
-      retry.tests.push_back(test.id());
+      retry.tests.emplace_back(id);
   }
   if (retry.tests.empty()) retry.tests.push_back(first->first);
   return retry;
 }
 
 size_t TestLedger::CountPending() const {
-  return std::ranges::count_if(tests_.known,
-                               [&](const pb::TestName& test) { return tests_.IsPending(test); });
+  return std::ranges::count_if(tests_.known.All(),
+                               [&](std::string_view id) { return tests_.IsPending(id); });
 }
 
 bool TestLedger::Settle(const GangRecord& gang, const GangResults& results, bool skip_interrupted) {
@@ -145,7 +145,7 @@ bool TestLedger::Settle(const GangRecord& gang, const GangResults& results, bool
     if (test.outcome() == pb::Outcome::not_run && !(skip_interrupted && is_spent)) continue;
     const bool fatal =
         test.phase() == pb::Phase::collection && test.outcome() != pb::Outcome::failed;
-    const bool is_new = (fatal ? tests_.fatal_collectors : tests_.done).insert(test.id()).second;
+    const bool is_new = (fatal ? tests_.fatal_collectors : tests_.done).Add(test.id()).second;
     if (!is_new && gang.start.attempt() == 0) continue;
     // A file that merely fails in collection does so again, and is no progress.
     settled = settled || fatal || gang.collected || !FrameworkOf(entry_).Collects();
@@ -184,12 +184,9 @@ void TestLedger::BookTry(const GangRecord& gang, const pb::TestResult& test,
 }
 
 bool TestLedger::Learn(const GangRecord& gang) {
-  std::set<std::string> ids;
-  for (const pb::TestName& test : tests_.known) ids.insert(test.id());
-  for (const std::string* id : gang.names.Ids()) {
-    if (!ids.contains(*id)) tests_.known.push_back(gang.names.NameOf(*id));
-  }
-  return tests_.known.size() > ids.size();
+  const size_t before = tests_.known.size();
+  for (const std::string_view id : gang.names.Ids()) tests_.known.Add(id);
+  return tests_.known.size() > before;
 }
 
 }  // namespace rankwatch

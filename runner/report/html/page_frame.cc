@@ -1,6 +1,7 @@
 #include "runner/report/html/page_frame.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "runner/report/html/element.h"
 
@@ -29,15 +30,19 @@ std::string FramedPage(std::string_view title, const pugi::xml_document& body,
                        std::string_view data) {
   pugi::xml_document head;
   Element(head).Add("title", "", title);
-  const std::string scripts =
-      data.empty()
-          ? ""
-          : fmt::format(
-                "<script id=\"data\" type=\"application/json\">{}</script>\n<script>{}</script>",
-                data, kPageScript);
-  return fmt::format(fmt::runtime(kPageFrame), fmt::arg("policy", kPagePolicy),
-                     fmt::arg("title", MarkupOf(head)), fmt::arg("style", kPageStyle),
-                     fmt::arg("body", MarkupOf(body)), fmt::arg("scripts", scripts));
+  std::vector<std::string_view> scripts;
+  if (!data.empty()) {
+    scripts = {R"(<script id="data" type="application/json">)", data, "</script>\n<script>",
+               kPageScript, "</script>"};
+  }
+  const std::string markup = MarkupOf(body);
+  std::string page;  // With room from the start, since the data may be many megabytes.
+  page.reserve(data.size() + markup.size() + kPageScript.size() + (2 * kPageStyle.size()));
+  fmt::format_to(std::back_inserter(page), fmt::runtime(kPageFrame),
+                 fmt::arg("policy", kPagePolicy), fmt::arg("title", MarkupOf(head)),
+                 fmt::arg("style", kPageStyle), fmt::arg("body", markup),
+                 fmt::arg("scripts", fmt::join(scripts, "")));
+  return page;
 }
 
 }  // namespace rankwatch

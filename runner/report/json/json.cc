@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 #include <google/protobuf/util/json_util.h>
-#include <rapidjson/prettywriter.h>
 #include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <map>
+#include <utility>
 #include <vector>
 
 #include "runner/text/controls.h"
@@ -29,35 +31,33 @@ std::string HarmlessInJson(char32_t character, std::string_view bytes) {
 // cannot write null.
 class MessagePrinter {
  public:
-  explicit MessagePrinter(const std::function<void(std::string_view)>& write) : write_(write) {
-    writer_.SetIndent(' ', 1);
-  }
+  explicit MessagePrinter(const std::function<void(std::string_view)>& write) : write_(write) {}
 
   void Print(const Message& message) {
     const auto* type = message.GetDescriptor();
-    const auto& values = *message.GetReflection();
     const bool has_nulls =
         type == pb::Finding::descriptor() || type == pb::TestResult::descriptor();
-    writer_.StartObject();
+    std::vector<const FieldDescriptor*> set;
+    message.GetReflection()->ListFields(message, &set);
+    // Most fields are not set, and such a one's text is the same each time.
+    std::vector<std::string>& unset_texts = unset_texts_[type];
+    unset_texts.resize(type->field_count());
+    Open('{');
     for (int index = 0; index < type->field_count(); ++index) {
       const FieldDescriptor* field = type->field(index);
-      const bool absent = field->has_presence() && !values.HasField(message, field);
-      if (absent && !has_nulls) continue;
-      writer_.Key(field->name().data(), field->name().size());
-      if (absent) {
-        writer_.Null();
-      } else if (field->is_map()) {
-        PrintMap(message, field);
-      } else if (field->is_repeated()) {
-        writer_.StartArray();
-        for (int item = 0, count = values.FieldSize(message, field); item < count; ++item)
-          PrintValue(message, field, item);
-        writer_.EndArray();
-      } else {
-        PrintValue(message, field, -1);
+      const bool is_set = std::ranges::find(set, field) != set.end();
+      if (!is_set && !has_nulls && field->has_presence()) continue;
+      NextLine();
+      if (!is_set && !unset_texts[index].empty()) {
+        Raw(unset_texts[index]);
+        continue;
       }
+      const size_t start = json_.GetSize();
+      Key(field->name());
+      !is_set && field->has_presence() ? Raw("null") : PrintField(message, field);
+      if (!is_set) unset_texts[index].assign(json_.GetString() + start, json_.GetSize() - start);
     }
-    writer_.EndObject();
+    Close('}');
     constexpr size_t kPiece = 256 * 1024UL;
     if (json_.GetSize() >= kPiece) Flush();
   }
@@ -70,9 +70,54 @@ class MessagePrinter {
   }
 
  private:
+  void Raw(std::string_view text) { text.copy(json_.Push(text.size()), text.size()); }
+
+  // For one value.
+  rapidjson::Writer<rapidjson::StringBuffer>& Writer() {
+    writer_.Reset(json_);
+    return writer_;
+  }
+
+  void Open(char bracket) {
+    json_.Put(bracket);
+    ++depth_;
+    is_empty_ = true;
+  }
+
+  void NextLine() {
+    Raw(std::exchange(is_empty_, false) ? "\n" : ",\n");
+    rapidjson::PutN(json_, ' ', depth_);
+  }
+
+  void Close(char bracket) {
+    --depth_;
+    if (!std::exchange(is_empty_, false)) {
+      json_.Put('\n');
+      rapidjson::PutN(json_, ' ', depth_);
+    }
+    json_.Put(bracket);
+  }
+
+  void Key(std::string_view name) {
+    Text(name);
+    Raw(": ");
+  }
+
   void Text(std::string_view text) {
     is_plain_ = is_plain_ && std::ranges::all_of(text, [](unsigned char c) { return c <= '~'; });
-    writer_.String(text.data(), text.size());
+    Writer().String(text.data(), text.size());
+  }
+
+  void PrintField(const Message& message, const FieldDescriptor* field) {
+    if (field->is_map()) return PrintMap(message, field);
+    if (!field->is_repeated()) return PrintValue(message, field, -1);
+    Open('[');
+    const int count = message.GetReflection()->FieldSize(message, field);
+    for (int item = 0; item < count; ++item) {
+      NextLine();
+      PrintValue(message, field, item);
+    }
+    Close(']');
   }
 
   void PrintMap(const Message& message, const FieldDescriptor* field) {
@@ -83,12 +128,13 @@ class MessagePrinter {
                          &pair);
     }
     std::ranges::sort(pairs);
-    writer_.StartObject();
+    Open('{');
     for (const auto& [key, pair] : pairs) {
-      Text(key);
+      NextLine();
+      Key(key);
       PrintValue(*pair, field->message_type()->map_value(), -1);
     }
-    writer_.EndObject();
+    Close('}');
   }
 
   // `item` is negative for a field that is not repeated.
@@ -113,13 +159,13 @@ class MessagePrinter {
       case FieldDescriptor::CPPTYPE_UINT64:
         return Text(std::to_string(get(&Values::GetUInt64, &Values::GetRepeatedUInt64)));
       case FieldDescriptor::CPPTYPE_INT32:
-        writer_.Int(get(&Values::GetInt32, &Values::GetRepeatedInt32));
+        Writer().Int(get(&Values::GetInt32, &Values::GetRepeatedInt32));
         return;
       case FieldDescriptor::CPPTYPE_UINT32:
-        writer_.Uint(get(&Values::GetUInt32, &Values::GetRepeatedUInt32));
+        Writer().Uint(get(&Values::GetUInt32, &Values::GetRepeatedUInt32));
         return;
       case FieldDescriptor::CPPTYPE_BOOL:
-        writer_.Bool(get(&Values::GetBool, &Values::GetRepeatedBool));
+        Writer().Bool(get(&Values::GetBool, &Values::GetRepeatedBool));
         return;
       case FieldDescriptor::CPPTYPE_FLOAT:
         return PrintNumber(get(&Values::GetFloat, &Values::GetRepeatedFloat));
@@ -132,16 +178,19 @@ class MessagePrinter {
     if (std::isnan(number)) return Text("NaN");
     if (std::isinf(number)) return Text(number > 0 ? "Infinity" : "-Infinity");
     if (number == std::trunc(number) && std::abs(number) < 1e15) {
-      writer_.Int64(std::llround(number));
+      Writer().Int64(std::llround(number));
     } else {
-      writer_.Double(number);
+      Writer().Double(number);
     }
   }
 
   bool is_plain_ = true;
+  size_t depth_ = 0;
+  bool is_empty_ = false;  // The innermost object or array.
+  std::map<const google::protobuf::Descriptor*, std::vector<std::string>> unset_texts_;
   const std::function<void(std::string_view)>& write_;
   rapidjson::StringBuffer json_;
-  rapidjson::PrettyWriter<rapidjson::StringBuffer> writer_{json_};
+  rapidjson::Writer<rapidjson::StringBuffer> writer_{json_};
 };
 
 }  // namespace

@@ -40,7 +40,7 @@ JunitCase CaseOf(const Recurrence& recurrence, const Attribution& attribution) {
 
 }  // namespace
 
-std::string JunitXml(const pb::Report& report) {
+void WriteJunitXml(const pb::Report& report, const std::function<void(std::string_view)>& write) {
   const std::string run_name = report.name().empty() ? "rankwatch" : report.name();
   const auto suite_of = [&](const std::string& entry) { return entry.empty() ? run_name : entry; };
   JunitDocument document(run_name, report.started(), report.duration_s(),
@@ -86,7 +86,7 @@ std::string JunitXml(const pb::Report& report) {
     problem.set_summary("The run is incomplete.");
     add_error("", CaseOf(problem, running[""]));
   }
-  return std::move(document).Finish();
+  std::move(document).Finish(write);
 }
 
 }  // namespace rankwatch

@@ -109,7 +109,7 @@ void JunitDocument::AddSystemErr(const std::string& suite_name, std::string_view
   SuiteNamed(suite_name).system_err += text;
 }
 
-std::string JunitDocument::Finish() && {
+void JunitDocument::Finish(const std::function<void(std::string_view)>& write) && {
   size_t tests = 0;
   size_t failures = 0;
   size_t errors = 0;
@@ -135,15 +135,14 @@ std::string JunitDocument::Finish() && {
   TextWriter writer(frame);
   document_.save(writer, kXmlIndent);
   constexpr std::string_view kMark = "    <?cases?>\n";
-  std::string xml;
-  size_t copied = 0;
-  for (Suite* suite : in_order_) {
-    const size_t mark = frame.find(kMark, copied);
-    xml.append(frame, copied, mark - copied).append(std::exchange(suite->cases, {}));
-    copied = mark + kMark.size();
+  std::string_view rest = frame;
+  for (const Suite* suite : in_order_) {
+    const size_t mark = rest.find(kMark);
+    write(rest.substr(0, mark));
+    write(suite->cases);
+    rest.remove_prefix(mark + kMark.size());
   }
-  xml.append(frame, copied);
-  return xml;
+  write(rest);
 }
 
 JunitDocument::Suite& JunitDocument::SuiteNamed(const std::string& name) {

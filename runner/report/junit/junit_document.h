@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <pugixml.hpp>
 #include <string>
@@ -46,7 +47,7 @@ class JunitDocument {
   void AddSystemOut(const std::string& suite_name, std::string_view text);
   void AddSystemErr(const std::string& suite_name, std::string_view text);
 
-  std::string Finish() &&;
+  void Finish(const std::function<void(std::string_view)>& write) &&;
 
  private:
   struct Suite {

@@ -74,8 +74,8 @@ void AddPeers(const GangRecord& gang, const Chain& chain, const HangSnapshot& sn
     pb::Process unseen;
     unseen.set_pid(record.start.pid());
     const pb::Process& process = seen ? seen->owner->process : unseen;
-    if (test && test->failures.contains(worker) && worker != chain.root.worker) {
-      const pb::Event& failure = *test->failures.at(worker);
+    if (test && test->ReadDetails().failures.contains(worker) && worker != chain.root.worker) {
+      const pb::Event& failure = *test->ReadDetails().failures.at(worker);
       const std::string& message = failure.test_failed().message();
       collector.Add(
           worker, process, "failed", ": " + FirstLineOf(message),

@@ -46,7 +46,7 @@ std::vector<Judgement> JudgeOnlyDeath(const pb::RunStarted& run, const pb::Entry
   event.set_time_ns(death.time);
   *event.mutable_ending() = *death.ending;
   *event.mutable_ending()->mutable_process() = death.process;
-  alone.Add(std::move(event));
+  alone.Add(event);
   return JudgeGang(run, entry, alone);
 }
 

@@ -81,7 +81,7 @@ bool WentUnseen(const GangRecord& gang, const GpuFault& fault) {
   const TestChain& tests = fault.whereabouts.tests();
   const TestRecord* test = tests.size() == 1 ? gang.Test(tests[0]) : nullptr;
   return fault.is_dumped && test && fault.whereabouts.role() == pb::Whereabouts::TEST_PROCESS &&
-         !test->expected_cuda_error;
+         !test->ReadDetails().expected_cuda_error;
 }
 
 }  // namespace

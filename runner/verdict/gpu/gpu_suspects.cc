@@ -65,7 +65,7 @@ Suspect SuspectOfFailure(const GangRecord& gang, const std::string& id, const pb
   *root.process.mutable_whereabouts()->mutable_tests() = failure.tests();
   root.process.mutable_whereabouts()->set_phase(failure.phase());
   *root.process.add_threads()->mutable_python_stack() = failure.python_stack();
-  const auto& outputs = gang.Test(id)->outputs;
+  const auto& outputs = gang.Test(id)->ReadDetails().outputs;
   if (outputs.contains(root.worker)) root.last_output = outputs.at(root.worker);
   return {.chain = {std::move(root)}, .reason = ReasonOf(failure), .is_failure = true};
 }
@@ -115,7 +115,7 @@ std::vector<Suspect> TakeSuspects(const GangRecord& gang, const Focus& focus,
   if (focus) {
     std::ranges::for_each(*focus, suspect);
   } else {
-    for (const std::string* id : gang.names.Ids()) suspect(*id);
+    for (const std::string_view id : gang.names.Ids()) suspect(std::string(id));
   }
   std::ranges::stable_sort(suspects, {}, [](const Suspect& each) { return each.chain.root.time; });
   return suspects;

@@ -60,7 +60,7 @@ void BlameMissingRank(const GangRecord& gang, const HangSnapshot& snapshot, cons
     const bool skipped = test.results.at(worker) == pb::TestFinished::SKIPPED;
     hang.diagnosis.predicate = fmt::format("{} the test, and its peers are stuck waiting for it",
                                            skipped ? "skipped" : "left");
-    if (skipped) hang.diagnosis.evidence.push_back(test.skip_reason);
+    if (skipped) hang.diagnosis.evidence.push_back(test.ReadDetails().skip_reason);
     hang.diagnosis.mark = where.tests(0);
   }
 }

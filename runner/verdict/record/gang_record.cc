@@ -15,15 +15,25 @@ void NoteSessionEnd(const pb::SessionFinished& end, WorkerRecord& worker) {
 
 }  // namespace
 
+const TestRecord::Details& TestRecord::ReadDetails() const {
+  static const Details kNone;
+  return details ? *details : kNone;
+}
+
+TestRecord::Details& TestRecord::EditDetails() {
+  if (!details) details = std::make_shared<Details>();
+  return *details;
+}
+
 const pb::Event* TestRecord::FirstFailure() const {
   const pb::Event* first = nullptr;
-  for (const auto& [worker, failure] : failures) {
+  for (const auto& [worker, failure] : ReadDetails().failures) {
     if (!first || failure->time_ns() < first->time_ns()) first = failure;
   }
   return first;
 }
 
-void GangRecord::Add(pb::Event event) {
+void GangRecord::Add(const pb::Event& event) {
   earliest = std::min(earliest, event.time_ns());
   latest = std::max(latest, event.time_ns());
   switch (event.kind_case()) {
@@ -65,7 +75,7 @@ void GangRecord::Add(pb::Event event) {
     case pb::Event::kLeftBehind: {
       const std::pair key(event.worker(), event.left_behind().number());
       event.left_behind().withdrawn() ? void(left_behind.erase(key))
-                                      : void(left_behind[key] = std::move(event));
+                                      : void(left_behind[key] = event);
       return;
     }
     case pb::Event::kTestsDivided:
@@ -82,15 +92,14 @@ void GangRecord::Add(pb::Event event) {
     default:
       break;
   }
-  const int worker = event.worker();
-  Index(evidence.Add(std::move(event), Worker(worker).running));
+  Index(evidence.Add(event, Worker(event.worker()).running));
 }
 
 void GangRecord::Index(const pb::Event& kept) {
   constexpr size_t kMostOfFixture = 16;
   const int worker = kept.worker();
   if (kept.test_failed().tests_size() == 1)
-    Enter(worker, kept.test_failed().tests(0)).failures.emplace(worker, &kept);
+    Enter(worker, kept.test_failed().tests(0)).EditDetails().failures.emplace(worker, &kept);
   const auto note_rank = [&](const pb::Process& process) {
     if (process.has_rank() && process.whereabouts().role() == pb::Whereabouts::TEST_PROCESS)
       launched_ranks_[{worker, process.pid()}] = process.rank();
@@ -109,11 +118,6 @@ const WorkerRecord& GangRecord::Worker(int worker) const {
   return found == workers.end() ? kUnknown : found->second;
 }
 
-const TestRecord* GangRecord::Test(const std::string& id) const {
-  const auto found = tests.find(id);
-  return found == tests.end() ? nullptr : &found->second;
-}
-
 int GangRecord::RankOf(int worker, const pb::Process& process) const {
   return process.has_rank() ? process.rank() : Worker(worker).start.rank();
 }
@@ -125,7 +129,7 @@ std::optional<int> GangRecord::LaunchedRank(const pb::Event& failure) const {
 
 std::string GangRecord::TestAt(std::int64_t time) const {
   const auto next = starts_.upper_bound(time);
-  return next == starts_.begin() ? "" : *std::prev(next)->second;
+  return next == starts_.begin() ? "" : std::string(tests.Keys()[std::prev(next)->second]);
 }
 
 Evidence::Events GangRecord::EvidenceOf(const std::string& id) const {
@@ -135,9 +139,10 @@ Evidence::Events GangRecord::EvidenceOf(const std::string& id) const {
 
 std::vector<std::string> GangRecord::TestsOfProcess(int delegate) const {
   std::vector<std::string> order;
-  std::set<std::string_view> seen;
-  for (const auto& [time, id] : starts_) {
-    if (tests.at(*id).delegate == delegate && seen.insert(*id).second) order.push_back(*id);
+  std::set<size_t> seen;
+  for (const auto& [time, number] : starts_) {
+    if (tests.Values()[number].delegate == delegate && seen.insert(number).second)
+      order.emplace_back(tests.Keys()[number]);
   }
   return order;
 }
@@ -205,7 +210,7 @@ void GangRecord::Start(const pb::Event& event) {
     test.started = test.started ? std::min(test.started, event.time_ns()) : event.time_ns();
     ++test.unfinished;
     test.delegate = std::max(test.delegate, event.test_started().delegate());
-    if (event.worker() == 1) starts_.emplace(event.time_ns(), &tests.find(id)->first);
+    if (event.worker() == 1) starts_.emplace(event.time_ns(), tests.Add(id));
   }
 }
 
@@ -217,13 +222,14 @@ void GangRecord::Finish(const pb::Event& event) {
   // A test may run again, as under --gtest_repeat, and a failure then stands.
   auto& result = test.results.emplace(event.worker(), finished.result()).first->second;
   if (result != pb::TestFinished::FAILED) result = finished.result();
-  test.expected_cuda_error = test.expected_cuda_error || finished.expected_cuda_error();
   test.duration_s = std::max(test.duration_s, finished.duration_s());
-  test.skip_reason = std::max(test.skip_reason, finished.skip_reason());
-  if (!finished.output().empty()) test.outputs[event.worker()] = finished.output();
+  if (finished.expected_cuda_error()) test.EditDetails().expected_cuda_error = true;
+  if (finished.skip_reason() > test.ReadDetails().skip_reason)
+    test.EditDetails().skip_reason = finished.skip_reason();
+  if (!finished.output().empty()) test.EditDetails().outputs[event.worker()] = finished.output();
   if (!finished.reruns().empty() || !finished.properties().empty() ||
       !finished.costly_fixtures().empty())
-    test.extras[event.worker()] = &extras_.emplace_back(finished);
+    test.EditDetails().extras[event.worker()] = finished;
 }
 
 void GangRecord::StandAside(const pb::Event& event) {
@@ -231,7 +237,7 @@ void GangRecord::StandAside(const pb::Event& event) {
   worker.stood_aside = event.stood_aside().reason();
   worker.heard = true;
   worker.at_gate = false;
-  for (const std::string& id : std::exchange(worker.running, {})) --tests.at(id).unfinished;
+  for (const std::string& id : std::exchange(worker.running, {})) --tests[id].unfinished;
 }
 
 }  // namespace rankwatch

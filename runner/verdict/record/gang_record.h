@@ -1,10 +1,11 @@
 #pragma once
 
 #include <boost/container/flat_map.hpp>
+#include <boost/container/small_vector.hpp>
 #include <climits>
 #include <cstdint>
-#include <list>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -12,6 +13,7 @@
 #include <vector>
 
 #include "proto/journal.pb.h"
+#include "proto/string_table.h"
 #include "runner/verdict/record/evidence.h"
 #include "runner/verdict/record/test_names.h"
 
@@ -46,17 +48,24 @@ struct WorkerRecord {
 
 // One of the run's own tests, over all ranks of a gang.
 struct TestRecord {
+  // What most tests lack.
+  struct Details {
+    boost::container::flat_map<int, const pb::Event*> failures;  // The first of each worker.
+    std::string skip_reason;
+    bool expected_cuda_error = false;
+    boost::container::flat_map<int, std::string> outputs;  // By worker.
+    std::map<int, pb::TestFinished> extras;  // By worker, where it has more than a result.
+  };
+
   std::int64_t started = 0;
   int unfinished = 0;
-  int delegate = 0;                                                   // As in pb::TestStarted.
-  boost::container::flat_map<int, pb::TestFinished::Result> results;  // By worker.
-  boost::container::flat_map<int, const pb::Event*> failures;         // The first of each worker.
+  int delegate = 0;  // As in pb::TestStarted.
+  boost::container::small_flat_map<int, pb::TestFinished::Result, 1> results;  // By worker.
   double duration_s = 0;
-  std::string skip_reason;
-  bool expected_cuda_error = false;
-  boost::container::flat_map<int, std::string> outputs;  // By worker.
-  boost::container::flat_map<int, const pb::TestFinished*>
-      extras;  // By worker, where it has more than a result.
+  std::shared_ptr<Details> details;  // Null while all are empty. A copy shares them.
+
+  const Details& ReadDetails() const;
+  Details& EditDetails();
 
   // The earliest; null when there is none.
   const pb::Event* FirstFailure() const;
@@ -70,10 +79,10 @@ class GangRecord {
   GangRecord(const GangRecord&) = delete;
   GangRecord& operator=(const GangRecord&) = delete;
 
-  void Add(pb::Event event);
+  void Add(const pb::Event& event);
 
   const WorkerRecord& Worker(int worker) const;
-  const TestRecord* Test(const std::string& id) const;
+  const TestRecord* Test(std::string_view id) const { return tests.Find(id); }
 
   // The process's own rank, or else its worker's.
   int RankOf(int worker, const pb::Process& process) const;
@@ -121,7 +130,7 @@ class GangRecord {
   bool chosen_by_plugin = false;
   std::map<int, std::string> divisions;  // By worker: that of its first session.
   TestNames names;
-  std::unordered_map<std::string, TestRecord> tests;
+  StringMap<TestRecord> tests;
   std::unordered_map<std::string, pb::Excuse> excused;
   std::unordered_map<std::string, std::string> given_up;  // By test: its fixture's key.
   // By worker and fixture: the first few ends of its processes.
@@ -143,8 +152,7 @@ class GangRecord {
   std::map<std::pair<int, int>, int> launched_ranks_;  // By worker and pid.
   int session_of_ = INT_MAX;
   int max_failures_of_ = INT_MAX;
-  boost::container::flat_multimap<std::int64_t, const std::string*> starts_;  // Keys of `tests`.
-  std::list<pb::TestFinished> extras_;
+  boost::container::flat_multimap<std::int64_t, size_t> starts_;  // Numbers in `tests`.
 };
 
 }  // namespace rankwatch

@@ -2,39 +2,39 @@
 
 namespace rankwatch {
 
-void TestNames::Add(int worker, const pb::TestName& name) {
+void TestNames::Add(int worker, pb::TestName name) {
   Known& known = Place(worker, name.id());
   if (worker >= known.named_by) return;
   known.named_by = worker;
   known.name = names_.size();
+  name.clear_id();
   names_.push_back(name);
 }
 
-std::vector<const std::string*> TestNames::Ids() const {
-  std::vector<const std::string*> ids;
-  ids.reserve(by_id_.size());
-  for (const auto& [worker, tests] : by_worker_) {
-    for (const Index::value_type* test : tests) {
-      if (test->second.worker == worker) ids.push_back(&test->first);
+std::vector<std::string_view> TestNames::Ids() const {
+  std::vector<std::string_view> ids;
+  ids.reserve(by_id_.Keys().size());
+  for (const auto& [worker, numbers] : by_worker_) {
+    for (const std::uint32_t number : numbers) {
+      if (by_id_.Values()[number].worker == worker) ids.push_back(by_id_.Keys()[number]);
     }
   }
   return ids;
 }
 
-pb::TestName TestNames::NameOf(const std::string& id) const {
-  if (const Known& known = by_id_.at(id); known.named_by != INT_MAX) return names_[known.name];
-  pb::TestName name;
-  name.set_id(id);
-  return name;
+pb::TestName TestNames::NameOf(std::string_view id) const {
+  const Known* known = by_id_.Find(id);
+  return known && known->named_by != INT_MAX ? names_[known->name] : pb::TestName();
 }
 
 TestNames::Known& TestNames::Place(int worker, const std::string& id) {
-  const auto [found, is_new] = by_id_.try_emplace(id);
-  if (is_new || worker < found->second.worker) {
-    found->second.worker = worker;
-    by_worker_[worker].push_back(&*found);
+  const size_t number = by_id_.Add(id);
+  Known& known = by_id_.At(number);
+  if (worker < known.worker) {
+    known.worker = worker;
+    by_worker_[worker].push_back(number);
   }
-  return found->second;
+  return known;
 }
 
 }  // namespace rankwatch

@@ -1,12 +1,14 @@
 #pragma once
 #include <climits>
+#include <cstdint>
 #include <map>
 #include <string>
-#include <unordered_map>
+#include <string_view>
 #include <vector>
 
 #include "proto/journal.pb.h"
 #include "proto/packed_messages.h"
+#include "proto/string_table.h"
 
 namespace rankwatch {
 
@@ -14,30 +16,29 @@ namespace rankwatch {
 // those that only later workers have. Where ranks name a test differently, the first one counts.
 class TestNames {
  public:
-  void Add(int worker, const pb::TestName& name);
+  void Add(int worker, pb::TestName name);
   // Of a test that may never get more of a name.
   void AddId(int worker, const std::string& id) { Place(worker, id); }
 
-  // They last as long as this does.
-  std::vector<const std::string*> Ids() const;
-  // Of one of those.
-  pb::TestName NameOf(const std::string& id) const;
-  bool Has(const std::string& id) const { return by_id_.contains(id); }
-  bool empty() const { return by_id_.empty(); }
+  // They last until the next test is added.
+  std::vector<std::string_view> Ids() const;
+  // Without its id. Empty for a test that has no more of a name, or is not among these.
+  pb::TestName NameOf(std::string_view id) const;
+  bool Has(std::string_view id) const { return by_id_.Keys().contains(id); }
+  bool empty() const { return by_id_.Keys().empty(); }
 
  private:
   struct Known {
-    int worker = 0;  // The first that has it.
+    int worker = INT_MAX;  // The first that has it.
     int named_by = INT_MAX;
-    size_t name = 0;  // An index of `names_`, once it is named.
+    std::uint32_t name = 0;  // An index of `names_`, once it is named.
   };
-  using Index = std::unordered_map<std::string, Known>;
 
   Known& Place(int worker, const std::string& id);
 
-  Index by_id_;
+  StringMap<Known> by_id_;
   // A test stays in a worker's list when an earlier worker tells of it too.
-  std::map<int, std::vector<const Index::value_type*>> by_worker_;
+  std::map<int, std::vector<std::uint32_t>> by_worker_;
   PackedMessages<pb::TestName> names_;
 };
 

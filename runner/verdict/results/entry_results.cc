@@ -17,18 +17,37 @@ int Weight(const pb::TestResult& test) {
   return test.outcome() == pb::Outcome::not_run && test.follows().empty() ? 0 : 1;
 }
 
-// Returns whether `later` stands.
-bool MergeResult(const pb::TestResult& later, pb::TestResult& result) {
-  if (Weight(result) == 4 || Weight(later) < Weight(result)) return false;
-  pb::TestResult merged = later;
-  if (later.file().empty() && !result.name().empty()) {
-    merged.set_classname(result.classname());
-    merged.set_name(result.name());
-    merged.set_file(result.file());
-    merged.set_line(result.line());
+bool Replaces(const pb::TestResult& later, const pb::TestResult& result) {
+  return Weight(result) < 4 && Weight(later) >= Weight(result);
+}
+
+// A file or a whole command is named as pytest names a file that fails in collection.
+void AddNames(pb::TestName name, pb::TestResult& result) {
+  result.set_classname(std::move(*name.mutable_classname()));
+  result.set_name(std::move(*name.mutable_name()));
+  result.set_file(std::move(*name.mutable_file()));
+  result.set_line(name.line());
+  if (!result.name().empty()) return;
+  std::string text = result.id();
+  if (result.phase() == pb::Phase::collection) {
+    result.set_file(text);
+    if (text.ends_with(".py")) text.resize(text.size() - 3);
+    std::ranges::replace(text, '/', '.');
+  } else {
+    result.set_classname("rankwatch");
   }
-  result = std::move(merged);
-  return true;
+  result.set_name(text);
+}
+
+// The earlier names stay, unless `later` has a file.
+void Replace(pb::TestResult later, pb::TestResult& result) {
+  if (later.file().empty() && !result.name().empty()) {
+    later.set_classname(result.classname());
+    later.set_name(result.name());
+    later.set_file(result.file());
+    later.set_line(result.line());
+  }
+  result = std::move(later);
 }
 
 pb::Attempt AttemptOf(const pb::TestResult& test) {
@@ -102,18 +121,25 @@ void EntryResults::Add(const GangRecord& gang, const GangResults& results) {
     }
     if (is_retry && results.tests.size() == 1 && IsPass(test.outcome())) NotePassAlone(test.id());
     if (!CountsAsTry(gang, test)) continue;
-    const auto [position, is_new] = positions_.emplace(test.id(), report_.tests_size());
-    pb::TestResult& result =
-        is_new ? *report_.add_tests() : *report_.mutable_tests(position->second);
+    const bool is_new = !positions_.Find(test.id());
+    pb::TestResult& result = Place(test.id());
     if (is_retry && result.running() && gang.Test(test.id())) BlameLostNode(test, result);
     if (is_retry && IsRed(result.outcome())) {
       AddRetry(test, result);
-    } else if (is_new || MergeResult(test, result)) {
-      if (is_new) result = test;
+    } else if (is_new || Replaces(test, result)) {
+      pb::TestResult named = test;
+      if (test.name().empty()) AddNames(gang.names.NameOf(test.id()), named);
+      Replace(std::move(named), result);
       result.set_launch(launch);
     }
   }
   if (results.ran_the_rest) unheard_.merge(left_by_job_[gang.start.job()]);
+}
+
+pb::TestResult& EntryResults::Place(const std::string& id) {
+  if (const int* position = positions_.Find(id)) return *report_.mutable_tests(*position);
+  positions_[id] = report_.tests_size();
+  return *report_.add_tests();
 }
 
 void EntryResults::NoteOrderDependence(const Judgement& again) {
@@ -142,16 +168,17 @@ bool EntryResults::JoinDeviceStack(const Judgement& again) {
 }
 
 void EntryResults::NotePassAlone(const std::string& id) {
-  const auto position = positions_.find(id);
-  if (position == positions_.end() || position->second == first_test_) return;
-  pb::TestResult& result = *report_.mutable_tests(position->second);
+  const int* position = positions_.Find(id);
+  if (!position || *position == first_test_) return;
+  pb::TestResult& result = *report_.mutable_tests(*position);
   if (IsRed(result.outcome()) && result.follows().empty()) result.set_passed_alone(true);
 }
 
 void EntryResults::MergeWhole(pb::TestResult entry) {
-  const auto position = positions_.find(entry.id());
-  if (position == positions_.end()) return AddWhole(std::move(entry));
-  MergeResult(entry, *report_.mutable_tests(position->second));
+  const int* position = positions_.Find(entry.id());
+  if (!position) return AddWhole(std::move(entry));
+  pb::TestResult& result = *report_.mutable_tests(*position);
+  if (Replaces(entry, result)) Replace(std::move(entry), result);
 }
 
 void EntryResults::AddFollowers() {
@@ -176,7 +203,7 @@ void EntryResults::DropUnheard() {
                                       unheard_.contains(test.id());
                              }),
               tests.end());
-  positions_.clear();
+  positions_ = {};
   for (int position = first_test_; position < tests.size(); ++position)
     positions_[tests[position].id()] = position;
 }
@@ -202,19 +229,17 @@ int EntryResults::AddAbsent(const std::string& entry, const std::vector<std::str
                             const std::string& message) {
   if (ids.empty()) return 0;
   std::set<std::string> places;
-  for (const auto& [id, position] : positions_) {
-    for (std::string place = id.substr(0, id.find("::")); places.insert(place).second;)
+  for (const std::string_view id : positions_.Keys().All()) {
+    for (std::string place(id.substr(0, id.find("::"))); places.insert(place).second;)
       place.resize(std::min(place.rfind('/'), place.size()));
   }
   int added = 0;
   for (const std::string& id : ids) {
     const std::string file = id.substr(0, id.find("::"));
-    const auto stand_in = positions_.find(file);
-    const bool left_out =
-        stand_in != positions_.end() && !IsRed(report_.tests(stand_in->second).outcome());
-    if (places.contains(id) || left_out || !positions_.emplace(id, report_.tests_size()).second)
-      continue;
-    pb::TestResult& test = *report_.add_tests() = WholeEntry(id, pb::Outcome::not_run, message);
+    const int* stand_in = positions_.Find(file);
+    const bool left_out = stand_in && !IsRed(report_.tests(*stand_in).outcome());
+    if (places.contains(id) || left_out || positions_.Find(id)) continue;
+    pb::TestResult& test = Place(id) = WholeEntry(id, pb::Outcome::not_run, message);
     test.set_entry(entry);
     ++added;
   }

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "proto/string_table.h"
 #include "runner/verdict/results/gang_results.h"
 
 namespace rankwatch {
@@ -44,6 +45,8 @@ class EntryResults {
   bool HasRed() const;
 
  private:
+  // The test's result in the report, which is empty at first.
+  pb::TestResult& Place(const std::string& id);
   void AddRetry(const pb::TestResult& retry, pb::TestResult& result);
 
   void NoteOrderDependence(const Judgement& again);
@@ -54,7 +57,7 @@ class EntryResults {
   pb::Report& report_;
   int first_test_;
   int first_finding_;
-  std::unordered_map<std::string, int> positions_;
+  StringMap<int> positions_;
   std::unordered_map<std::string, std::vector<int>> findings_of_;  // By outermost test.
   std::set<RepeatKey> told_;
   std::set<std::string> unheard_;

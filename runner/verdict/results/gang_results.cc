@@ -55,12 +55,12 @@ void AddFurtherFailures(const GangRecord& gang, const pb::Event& first, pb::Test
 
 // Properties are those of the first rank that has any, and so are reruns.
 void AddExtras(const TestRecord& test, pb::TestResult& result) {
-  for (const auto& [worker, finished] : test.extras) {
+  for (const auto& [worker, finished] : test.ReadDetails().extras) {
     if (result.costly_fixtures().empty())
-      *result.mutable_costly_fixtures() = finished->costly_fixtures();
-    if (result.properties().empty()) *result.mutable_properties() = finished->properties();
+      *result.mutable_costly_fixtures() = finished.costly_fixtures();
+    if (result.properties().empty()) *result.mutable_properties() = finished.properties();
     if (!result.attempts().empty()) continue;
-    for (const pb::TestFinished::Rerun& rerun : finished->reruns()) {
+    for (const pb::TestFinished::Rerun& rerun : finished.reruns()) {
       pb::Attempt& attempt = *result.add_attempts();
       attempt.set_outcome(pb::Outcome::failed);
       attempt.set_message(rerun.message());
@@ -82,14 +82,15 @@ void AddFailure(const GangRecord& gang, const TestRecord& test, const pb::Event&
   result.set_phase(first.test_failed().phase());
   AddSite(first.test_failed(), result);
   AddFurtherFailures(gang, first, result);
-  if (test.outputs.contains(first.worker())) result.set_output(test.outputs.at(first.worker()));
+  if (test.ReadDetails().outputs.contains(first.worker()))
+    result.set_output(test.ReadDetails().outputs.at(first.worker()));
   std::set<int> ranks;
   for (const pb::Event& event : test.started ? gang.EvidenceOf(result.id()) : Evidence::Events()) {
     const TestChain& tests = event.test_failed().tests();
     const bool is_its = tests.size() == 1 && tests[0] == result.id();
     if (const auto rank = is_its ? gang.LaunchedRank(event) : std::nullopt) ranks.insert(*rank);
   }
-  for (const auto& [worker, failure] : test.failures) {
+  for (const auto& [worker, failure] : test.ReadDetails().failures) {
     if (gang.start.ranks() > 1 && !gang.LaunchedRank(*failure))
       ranks.insert(gang.Worker(worker).start.rank());
   }
@@ -109,24 +110,6 @@ pb::Outcome::Value FrameworkOutcome(const GangRecord& gang, const TestRecord& te
                        std::ssize(test.results) < gang.start.ranks();
   if (test.unfinished > 0 || test.results.empty() || partial) return pb::Outcome::not_run;
   return any(pb::TestFinished::PASSED) ? pb::Outcome::passed : pb::Outcome::skipped;
-}
-
-// A file or a whole command is named as pytest names a file that fails in collection.
-void AddNames(const pb::TestName& name, pb::TestResult& result) {
-  result.set_classname(name.classname());
-  result.set_name(name.name());
-  result.set_file(name.file());
-  result.set_line(name.line());
-  if (!name.name().empty()) return;
-  std::string text = result.id();
-  if (result.phase() == pb::Phase::collection) {
-    result.set_file(text);
-    if (text.ends_with(".py")) text.resize(text.size() - 3);
-    std::ranges::replace(text, '/', '.');
-  } else {
-    result.set_classname("rankwatch");
-  }
-  result.set_name(text);
 }
 
 // All that a follower needs of its cause, which may have thousands.
@@ -160,7 +143,8 @@ pb::TestResult ResultOf(const std::string& id, const GangRecord& gang,
     result.set_duration_s(test->duration_s);
     result.set_running(result.outcome() == pb::Outcome::not_run && (!gang.ended || gang.cut_short));
     if (result.running() && (gang.cut_short || gang.cut_at)) result.set_message(kCutShort);
-    if (result.outcome() == pb::Outcome::skipped) result.set_message(test->skip_reason);
+    if (result.outcome() == pb::Outcome::skipped)
+      result.set_message(test->ReadDetails().skip_reason);
     const pb::Event* failure = test->FirstFailure();
     if (failure && result.outcome() == pb::Outcome::failed)
       AddFailure(gang, *test, *failure, result);
@@ -224,7 +208,7 @@ std::vector<Judgement> JudgementsOf(const pb::RunStarted& run, const pb::Entry& 
 GangResults ResultsOf(const pb::RunStarted& run, const pb::Entry& entry, const GangRecord& gang,
                       const WaiverIndex& waivers) {
   GangResults results{.judgements = JudgementsOf(run, entry, gang, waivers)};
-  std::vector<const std::string*> ids = gang.names.Ids();
+  std::vector<std::string_view> ids = gang.names.Ids();
   std::unordered_map<std::string, std::vector<Judgement>> about;  // All that bear on each test.
   std::set<std::string> unnamed;
   for (const Judgement& judgement : results.judgements) {
@@ -233,22 +217,23 @@ GangResults ResultsOf(const pb::RunStarted& run, const pb::Entry& entry, const G
       about[later].push_back(AsSeenBy(later, judgement));
     if (judgement.outcome != pb::Outcome::not_run && !judgement.test.empty() &&
         !gang.names.Has(judgement.test) && unnamed.insert(judgement.test).second) {
-      ids.push_back(&judgement.test);
+      ids.push_back(judgement.test);
     }
   }
   const std::vector<Judgement> none;
   const auto leftovers = LeftoversOf(gang);
-  for (const std::string* id : ids) {
-    const auto own = about.find(*id);
+  for (const std::string_view name : ids) {
+    const std::string id(name);
+    const auto own = about.find(id);
     const std::vector<Judgement>& judgements = own == about.end() ? none : own->second;
-    pb::TestResult result = ResultOf(*id, gang, judgements);
+    pb::TestResult result = ResultOf(id, gang, judgements);
     TolerateTest(waivers, gang, judgements, result);
     MarkInfrastructure(run.plan(), entry, gang, judgements, result);
-    AddNames(gang.names.Has(*id) ? gang.names.NameOf(*id) : pb::TestName(), result);
-    if (const auto left = leftovers.find(*id); left != leftovers.end())
+
+    if (const auto left = leftovers.find(id); left != leftovers.end())
       result.mutable_left_behind()->Assign(left->second.begin(), left->second.end());
     if (!result.earlier_test().empty())
-      result.set_reproduce(ReproduceCommand(run, entry, gang, *id, {result.earlier_test()}));
+      result.set_reproduce(ReproduceCommand(run, entry, gang, id, {result.earlier_test()}));
     results.tests.push_back(result);
   }
   if (std::optional<pb::TestResult> whole = AddWorkerEnds(entry, gang, results)) {

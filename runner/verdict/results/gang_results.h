@@ -15,7 +15,8 @@ inline constexpr const char* kCutShort = "it was cut short from outside";
 
 struct GangResults {
   std::vector<Judgement> judgements;
-  PackedMessages<pb::TestResult> tests;  // All that it collected; `not_run` where it has no result.
+  // All that it collected; `not_run` where it has no result. The names stay in the gang's record.
+  PackedMessages<pb::TestResult> tests;
   std::vector<pb::Problem> problems;
   // The plugin stood aside, and the command ran to its end. Its status, in a result of the whole
   // entry, stands for the tests that have none.

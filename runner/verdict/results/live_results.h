@@ -1,11 +1,11 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <tuple>
-#include <unordered_set>
 #include <vector>
 
 #include "runner/verdict/results/verdict.h"
@@ -49,8 +49,8 @@ class LiveResults {
   using TestKey = size_t;
   static TestKey KeyOf(const std::string& entry, const std::string& id);
 
-  std::unordered_set<TestKey> known_tests_;
-  std::unordered_set<TestKey> told_tests_;
+  boost::unordered_flat_set<TestKey> known_tests_;
+  boost::unordered_flat_set<TestKey> told_tests_;
   std::set<std::pair<TestKey, int>> told_again_;  // With the attempt or the round.
   // By gang, test and time, and then numbered, since several may share all three.
   std::set<std::tuple<int, std::string, std::int64_t, int>> told_findings_;

@@ -15,10 +15,10 @@ const pb::Entry& FirstEntryOf(const pb::RunStarted& run) {
 
 }  // namespace
 
-void Verdict::Add(pb::Event event) {
+void Verdict::AddInPlace(pb::Event& event) {
   BringIntoBounds(event);
   AddToRun(event);
-  if (event.gang() != 0) AddToGang(std::move(event));
+  if (event.gang() != 0) AddToGang(event);
 }
 
 void Verdict::NoteGap() {
@@ -53,7 +53,7 @@ void Verdict::AddToRun(const pb::Event& event) {
   }
 }
 
-void Verdict::AddToGang(pb::Event event) {
+void Verdict::AddToGang(pb::Event& event) {
   const int id = event.gang();
   if (!gangs_.contains(id)) {
     gangs_of_attempt_.insert(id);
@@ -73,7 +73,7 @@ void Verdict::AddToGang(pb::Event event) {
     gang.ended = ++gang_ends_[id] >= std::max(1, run_.exec_ranks());
     gang.cut_short = gang.cut_short || event.gang_ended().cut_short();
   } else {
-    gang.Add(std::move(event));
+    gang.Add(event);
   }
   if (may_move_cut) Recut(id);
 }

@@ -17,7 +17,9 @@ namespace rankwatch {
 class Verdict {
  public:
   // A second RunStarted resumes the run, unless it is of another rank of `exec`.
-  void Add(pb::Event event);
+  void Add(pb::Event event) { AddInPlace(event); }
+  // The same with no copy. The event stays whole, with its numbers brought into bounds.
+  void AddInPlace(pb::Event& event);
 
   // Adds a problem of the whole run, which no later event clears.
   void NoteDamage(std::string summary) { damage_.push_back(std::move(summary)); }
@@ -51,7 +53,7 @@ class Verdict {
 
  private:
   void AddToRun(const pb::Event& event);
-  void AddToGang(pb::Event event);
+  void AddToGang(pb::Event& event);
   void Start(const pb::Event& event);
   void JoinExec(const pb::RunStarted& rank);
   void Finish();

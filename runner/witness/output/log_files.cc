@@ -67,15 +67,13 @@ std::set<FileId> CaptureFilesOf(const TrackedProcess& process) {
 }  // namespace
 
 void LogFiles::NoteExec(TrackedProcess& process) {
-  bool any = false;
   for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
     const std::optional<struct stat> file = FileOfStream(process.pid, stream);
     if (!file) continue;
     const FileId id(file->st_dev, file->st_ino);
     process.output_starts.emplace(id, file->st_size);
-    any = any || !CaptureFilesOf(process).contains(id);
+    NoteStream(process, stream, id);
   }
-  if (any) Note(process);
 }
 
 void LogFiles::Note(const TrackedProcess& process) {
@@ -83,14 +81,17 @@ void LogFiles::Note(const TrackedProcess& process) {
     const std::optional<struct stat> file = FileOfStream(process.pid, stream);
 
     if (!file) continue;
-    const FileId id(file->st_dev, file->st_ino);
-    if (CaptureFilesOf(process).contains(id)) continue;
-    const auto [log, is_new] = logs_.try_emplace(id);
-    log->second.writers[process.pid] = stream;
-    if (!is_new) continue;
-    const Fd opened = Fd::Open(StreamPath(process.pid, stream), O_RDONLY | O_NONBLOCK);
-    log->second.read = StartOfOwnText(process, stream, opened.Get());
+    NoteStream(process, stream, {file->st_dev, file->st_ino});
   }
+}
+
+void LogFiles::NoteStream(const TrackedProcess& process, int stream, const FileId& id) {
+  if (CaptureFilesOf(process).contains(id)) return;
+  const auto [log, is_new] = logs_.try_emplace(id);
+  log->second.writers[process.pid] = stream;
+  if (!is_new) return;
+  const Fd opened = Fd::Open(StreamPath(process.pid, stream), O_RDONLY | O_NONBLOCK);
+  log->second.read = StartOfOwnText(process, stream, opened.Get());
 }
 
 void LogFiles::Read(const std::function<void(std::string_view)>& hear) {

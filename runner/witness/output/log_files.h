@@ -27,6 +27,8 @@ class LogFiles {
   static std::string EndOf(const TrackedProcess& process);
 
  private:
+  void NoteStream(const TrackedProcess& process, int stream, const FileId& id);
+
   struct Log {
     std::uint64_t read = 0;
     std::map<pid_t, int> writers;  // With their streams.

@@ -33,7 +33,7 @@ class GtestAdapter : public SessionAdapter {
     const pb::WorkerSpec& spec = Worker().spec;
     if (!spec.listing() && !spec.entry().listens()) lines_.emplace(spec, first, Worker().log);
     if (IsStockRank() && spec.known_tests_size() == 1)
-      StartLoneTest(spec.known_tests(0).id(), first, Worker().log).exit_guard = ExitGuard();
+      StartLoneTest(spec.known_tests(0), first, Worker().log).exit_guard = ExitGuard();
   }
 
   // Each test's lines are passed on before the line that ends it is acted on.

@@ -39,11 +39,11 @@ GtestLines::GtestLines(const pb::WorkerSpec& spec, TrackedProcess& process, Sess
     : process_(process), log_(log) {
   // What a listing leaves of a colour in a name.
   static const LazyRE2 kRestOfColour = {R"(\[[0-9;]*m)"};
-  for (const pb::TestName& test : spec.known_tests()) {
-    std::string name = tests_[test.id()] = test.id();
+  for (const std::string& id : spec.known_tests()) {
+    std::string name = tests_[id] = id;
     if (name.find('[') != std::string::npos && RE2::GlobalReplace(&name, *kRestOfColour, ""))
-      tests_.emplace(name, test.id());
-    first_of_suite_.try_emplace(test.id().substr(0, test.id().find('.')), test.id());
+      tests_.emplace(name, id);
+    first_of_suite_.try_emplace(id.substr(0, id.find('.')), id);
   }
 }
 

@@ -74,8 +74,7 @@ void SelectGtestTests(const pb::WorkerSpec& spec, Invocation& invocation, const 
   // A filter has no escapes, and U+FFFD stands for a byte that is not UTF-8.
   static const LazyRE2 kUnspeakable = {R"([-:*\n\x{FFFD}])"};
   std::string filter;
-  for (const pb::TestName& test : spec.known_tests()) {
-    std::string pattern = test.id();
+  for (std::string pattern : spec.known_tests()) {
     RE2::GlobalReplace(&pattern, *kUnspeakable, "?");
     filter += (filter.empty() ? "" : ":") + pattern;
   }

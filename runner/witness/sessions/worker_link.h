@@ -27,8 +27,8 @@ class WorkerLink {
   // Those to wait on.
   std::vector<int> Descriptors() const;
 
-  // Until then Drain is to be called each millisecond, in place of a wait on the descriptors. That
-  // is so while an answer waits for room, and while messages come in a stream: waking the witness
+  // Drain is to be called then, in place of a wait on the descriptors. That is
+  // so while an answer waits for room, and while messages come in a stream: waking the witness
   // for each would cost a trivial test a tenth of its time.
   Nanos RestsUntil() const;
 

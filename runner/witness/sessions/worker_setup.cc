@@ -25,7 +25,7 @@ void PrepareInvocation(const pb::WorkerSpec& spec, const fs::path& scratch, Sess
   // mpirun leaves its session folder behind when it is killed.
   if (spec.wireup()) invocation.environment["TMPDIR"] = scratch;
   try {
-    OfferPytestPlugin(invocation, scratch);
+    if (!spec.listing()) OfferPytestPlugin(invocation, scratch);
     adapter.Prepare();
   } catch (const std::system_error& error) {
     throw std::runtime_error(fmt::format("cannot write to the temporary folder {}: {}; {}",

@@ -8,12 +8,12 @@
 #include "runner/report/comparison/comparison_markdown.h"
 #include "runner/report/comparison/comparison_text.h"
 #include "runner/report/json/json.h"
-#include "runner/report/junit/junit.h"
 #include "runner/report/terminal/doctor_text.h"
 #include "runner/report/terminal/explain.h"
 #include "runner/report/terminal/progress.h"
 #include "runner/report/terminal/terminal.h"
 #include "runner/report/terminal/waiver_audit_text.h"
+#include "tests/unit/report/samples.h"
 
 namespace rankwatch {
 namespace {

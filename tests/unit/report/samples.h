@@ -21,6 +21,12 @@ Message Parse(const std::string& text) {
   return message;
 }
 
+inline std::string JunitXml(const pb::Report& report) {
+  std::string xml;
+  WriteJunitXml(report, [&](std::string_view piece) { xml += piece; });
+  return xml;
+}
+
 // The value of `xpath` in the report's junit.xml.
 inline std::string JunitQuery(const pb::Report& report, const char* xpath) {
   pugi::xml_document document;

@@ -82,7 +82,7 @@ class JobTest : public testing::Test {
 
   static Steps Known(const Job::Launch& launch) {
     Steps ids;
-    for (const pb::TestName& test : launch.spec.known_tests()) ids.push_back(test.id());
+    ids.assign(launch.spec.known_tests().begin(), launch.spec.known_tests().end());
     return ids;
   }
 

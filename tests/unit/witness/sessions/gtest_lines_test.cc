@@ -11,7 +11,7 @@ namespace {
 std::vector<pb::Event> FollowGtest(const std::vector<std::string>& ids, std::string_view output,
                                    pb::Event::KindCase kind = pb::Event::kTestFinished) {
   pb::WorkerSpec spec;
-  for (const std::string& id : ids) spec.add_known_tests()->set_id(id);
+  for (const std::string& id : ids) spec.add_known_tests(id);
   ImaginedWorker worker(spec);
   GtestLines lines(worker.spec, *worker.process, worker.log);
   lines.Read("[==========] Running 1 test from 1 test suite.\n");
