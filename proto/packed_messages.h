@@ -50,12 +50,11 @@ class PackedMessages {
   size_t size() const { return ends_.size(); }
   bool empty() const { return ends_.empty(); }
 
-  Message operator[](size_t index) const {
+  Message back() const {
     Message message;
-    Read(index, message);
+    Read(size() - 1, message);
     return message;
   }
-  Message back() const { return (*this)[size() - 1]; }
 
  private:
   void Read(size_t index, Message& message) const {

@@ -47,6 +47,11 @@ std::optional<std::string_view> Channel::TakeView() {
   std::uint32_t size = 0;
   if (incoming_.copy(reinterpret_cast<char*>(&size), sizeof size, taken_) < sizeof size ||
       incoming_.size() - taken_ - sizeof size < size) {
+    constexpr size_t kMostRoomKept = 1 << 20;
+    if (taken_ > kMostRoomKept) {
+      incoming_ = incoming_.substr(std::exchange(taken_, 0));
+      incoming_.shrink_to_fit();
+    }
     return std::nullopt;
   }
   taken_ += sizeof size + size;

@@ -38,7 +38,7 @@ class Channel {
   }
 
   // Reads once. TakeView then gives the messages that are complete, one a call. A view lasts until
-  // the next Fill.
+  // the next call of either.
   Received Fill(bool wait);
   std::optional<std::string_view> TakeView();
 

@@ -14,8 +14,9 @@ namespace {
 void AddGangToAudit(const GangRecord& gang, AuditedRun& run) {
   const std::string& entry = gang.start.entry();
   if (gang.collected) run.roots[entry] = gang.session.root();
-  for (const std::string_view id : gang.tests.Keys().All()) {
-    if (id.ends_with(".py") && gang.Test(id)->started == 0) run.unseen_paths[entry].emplace(id);
+  for (const std::string_view id : gang.names.Table().All()) {
+    const TestRecord* test = gang.Test(id);
+    if (id.ends_with(".py") && test && test->started == 0) run.unseen_paths[entry].emplace(id);
   }
   for (const pb::Event& event : gang.evidence) {
     const auto& chain =

@@ -81,7 +81,7 @@ void EachTestOnce::Note(const GangRecord& gang, const GangResults& results,
       has_tests && progressed && (any_waived || std::ranges::any_of(results.tests, HasFailed));
   // pytest's -x also stops at a failure that a waiver or a retry then forgives.
   const bool stopped_at_failure =
-      max_failures_ > 0 && std::ranges::any_of(gang.tests.Values(), &TestRecord::FirstFailure);
+      max_failures_ > 0 && std::ranges::any_of(gang.tests, &TestRecord::FirstFailure);
   constexpr int kMostFruitless = 2;
   fruitless_ = progressed ? 0 : fruitless_ + 1;
   const bool may_get_further =

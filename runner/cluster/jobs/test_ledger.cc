@@ -22,7 +22,7 @@ bool WasCutAtExit(const pb::Entry& entry, const GangRecord& gang, const GangResu
     return entry.isolate() ? test.running() : test.outcome() == pb::Outcome::not_run;
   };
   // The tests that an earlier gang has told of have a result here only once they have started.
-  const bool started_all = entry.isolate() || std::ssize(gang.tests.Keys()) >= gang.told_before;
+  const bool started_all = entry.isolate() || std::ssize(gang.tests) >= gang.told_before;
   return gang.cut_short && started_all && !std::ranges::all_of(gang.workers, exited_well) &&
          std::ranges::none_of(results.tests, was_to_come);
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "runner/report/text/printable.h"
@@ -96,7 +97,12 @@ void JunitDocument::AddCase(const std::string& suite_name, const JunitCase& test
   AddReruns(node, test_case);
   AddStream(node, "system-out", test_case.system_out);
   AddStream(node, "system-err", test_case.system_err);
-  TextWriter writer(suite.cases);
+  constexpr size_t kPiece = 60'000;
+  if (suite.cases.empty() || suite.cases.back().size() > kPiece) {
+    if (!suite.cases.empty()) suite.cases.back().shrink_to_fit();
+    suite.cases.emplace_back();
+  }
+  TextWriter writer(suite.cases.back());
   node.print(writer, kXmlIndent, pugi::format_default, pugi::encoding_utf8, 2);
   suite.node.remove_child(node);
 }
@@ -139,7 +145,7 @@ void JunitDocument::Finish(const std::function<void(std::string_view)>& write) &
   for (const Suite* suite : in_order_) {
     const size_t mark = rest.find(kMark);
     write(rest.substr(0, mark));
-    write(suite->cases);
+    std::ranges::for_each(suite->cases, write);
     rest.remove_prefix(mark + kMark.size());
   }
   write(rest);

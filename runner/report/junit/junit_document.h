@@ -55,7 +55,8 @@ class JunitDocument {
     size_t tests = 0;
     std::map<JunitCase::Result, size_t> results;
     double time_s = 0;
-    std::string cases;  // As text, which takes a fraction of the memory of nodes.
+    // As text, which takes a fraction of the memory of nodes. In pieces, so that none is copied.
+    std::vector<std::string> cases;
     std::string system_out;
     std::string system_err;
   };

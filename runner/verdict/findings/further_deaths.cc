@@ -40,7 +40,7 @@ std::vector<Judgement> JudgeOnlyDeath(const pb::RunStarted& run, const pb::Entry
   alone.session = gang.session;
   alone.chosen_by_plugin = gang.chosen_by_plugin;
   if (const TestRecord* test = death.Tests().empty() ? nullptr : gang.Test(death.Tests()[0]))
-    alone.tests[death.Tests()[0]] = *test;
+    alone.Enter(death.worker, death.Tests()[0]) = *test;
   pb::Event event;
   event.set_worker(death.worker);
   event.set_time_ns(death.time);

@@ -118,6 +118,11 @@ const WorkerRecord& GangRecord::Worker(int worker) const {
   return found == workers.end() ? kUnknown : found->second;
 }
 
+const TestRecord* GangRecord::Test(std::string_view id) const {
+  const size_t number = names.Table().Find(id).value_or(SIZE_MAX);
+  return number < positions_.size() && positions_[number] > 0 ? &tests[positions_[number] - 1] : nullptr;
+}
+
 int GangRecord::RankOf(int worker, const pb::Process& process) const {
   return process.has_rank() ? process.rank() : Worker(worker).start.rank();
 }
@@ -129,7 +134,7 @@ std::optional<int> GangRecord::LaunchedRank(const pb::Event& failure) const {
 
 std::string GangRecord::TestAt(std::int64_t time) const {
   const auto next = starts_.upper_bound(time);
-  return next == starts_.begin() ? "" : std::string(tests.Keys()[std::prev(next)->second]);
+  return next == starts_.begin() ? "" : std::string(names.Table()[std::prev(next)->second]);
 }
 
 Evidence::Events GangRecord::EvidenceOf(const std::string& id) const {
@@ -141,8 +146,8 @@ std::vector<std::string> GangRecord::TestsOfProcess(int delegate) const {
   std::vector<std::string> order;
   std::set<size_t> seen;
   for (const auto& [time, number] : starts_) {
-    if (tests.Values()[number].delegate == delegate && seen.insert(number).second)
-      order.emplace_back(tests.Keys()[number]);
+    if (tests[positions_[number] - 1].delegate == delegate && seen.insert(number).second)
+      order.emplace_back(names.Table()[number]);
   }
   return order;
 }
@@ -196,8 +201,13 @@ void GangRecord::Excuse(const pb::Event& event) {
 }
 
 TestRecord& GangRecord::Enter(int worker, const std::string& id) {
-  names.AddId(worker, id);
-  return tests[id];
+  const size_t number = names.AddId(worker, id);
+  if (number >= positions_.size()) positions_.resize(number + 1);
+  if (positions_[number] == 0) {
+    tests.emplace_back();
+    positions_[number] = tests.size();
+  }
+  return tests[positions_[number] - 1];
 }
 
 void GangRecord::Start(const pb::Event& event) {
@@ -210,7 +220,7 @@ void GangRecord::Start(const pb::Event& event) {
     test.started = test.started ? std::min(test.started, event.time_ns()) : event.time_ns();
     ++test.unfinished;
     test.delegate = std::max(test.delegate, event.test_started().delegate());
-    if (event.worker() == 1) starts_.emplace(event.time_ns(), tests.Add(id));
+    if (event.worker() == 1) starts_.emplace(event.time_ns(), names.AddId(1, id));
   }
 }
 
@@ -237,7 +247,7 @@ void GangRecord::StandAside(const pb::Event& event) {
   worker.stood_aside = event.stood_aside().reason();
   worker.heard = true;
   worker.at_gate = false;
-  for (const std::string& id : std::exchange(worker.running, {})) --tests[id].unfinished;
+  for (const std::string& id : std::exchange(worker.running, {})) --Enter(event.worker(), id).unfinished;
 }
 
 }  // namespace rankwatch

@@ -4,6 +4,7 @@
 #include <boost/container/small_vector.hpp>
 #include <climits>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
@@ -13,7 +14,7 @@
 #include <vector>
 
 #include "proto/journal.pb.h"
-#include "proto/string_table.h"
+
 #include "runner/verdict/record/evidence.h"
 #include "runner/verdict/record/test_names.h"
 
@@ -82,7 +83,9 @@ class GangRecord {
   void Add(const pb::Event& event);
 
   const WorkerRecord& Worker(int worker) const;
-  const TestRecord* Test(std::string_view id) const { return tests.Find(id); }
+  const TestRecord* Test(std::string_view id) const;
+  // Adds it if it is new.
+  TestRecord& Enter(int worker, const std::string& id);
 
   // The process's own rank, or else its worker's.
   int RankOf(int worker, const pb::Process& process) const;
@@ -130,7 +133,7 @@ class GangRecord {
   bool chosen_by_plugin = false;
   std::map<int, std::string> divisions;  // By worker: that of its first session.
   TestNames names;
-  StringMap<TestRecord> tests;
+  std::deque<TestRecord> tests;  // Those that have started, failed or finished.
   std::unordered_map<std::string, pb::Excuse> excused;
   std::unordered_map<std::string, std::string> given_up;  // By test: its fixture's key.
   // By worker and fixture: the first few ends of its processes.
@@ -143,7 +146,7 @@ class GangRecord {
  private:
   void Collect(const pb::Event& event);
   void Excuse(const pb::Event& event);
-  TestRecord& Enter(int worker, const std::string& id);
+  
   void Start(const pb::Event& event);
   void Finish(const pb::Event& event);
   void StandAside(const pb::Event& event);
@@ -152,7 +155,9 @@ class GangRecord {
   std::map<std::pair<int, int>, int> launched_ranks_;  // By worker and pid.
   int session_of_ = INT_MAX;
   int max_failures_of_ = INT_MAX;
-  boost::container::flat_multimap<std::int64_t, size_t> starts_;  // Numbers in `tests`.
+  boost::container::flat_multimap<std::int64_t, size_t> starts_;  // Numbers in `names`.
+  // By such a number: a position in `tests`, from 1. 0 is none.
+  std::vector<std::uint32_t> positions_;
 };
 
 }  // namespace rankwatch

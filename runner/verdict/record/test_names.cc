@@ -2,13 +2,21 @@
 
 namespace rankwatch {
 
-void TestNames::Add(int worker, pb::TestName name) {
-  Known& known = Place(worker, name.id());
-  if (worker >= known.named_by) return;
-  known.named_by = worker;
-  known.name = names_.size();
-  name.clear_id();
-  names_.push_back(name);
+void TestNames::Add(int worker, const pb::TestName& name) {
+  Known& known = by_id_.At(AddId(worker, name.id()));
+  if (known.name == 0) {
+    names_.emplace_back();
+    known.name = names_.size();
+  }
+  Name& kept = names_[known.name - 1];
+  if (worker >= kept.named_by) return;
+  const bool ends_id = name.id().ends_with(name.name());
+  kept.named_by = worker;
+  kept.classname = texts_.Add(name.classname()).first;
+  kept.file = texts_.Add(name.file()).first;
+  kept.line = name.line();
+  kept.start = texts_.Add(ends_id ? "" : name.name()).first;
+  kept.end_of_id = ends_id ? name.name().size() : 0;
 }
 
 std::vector<std::string_view> TestNames::Ids() const {
@@ -24,17 +32,23 @@ std::vector<std::string_view> TestNames::Ids() const {
 
 pb::TestName TestNames::NameOf(std::string_view id) const {
   const Known* known = by_id_.Find(id);
-  return known && known->named_by != INT_MAX ? names_[known->name] : pb::TestName();
+  pb::TestName name;
+  if (!known || known->name == 0) return name;
+  const Name& kept = names_[known->name - 1];
+  name.set_classname(std::string(texts_[kept.classname]));
+  name.set_name(std::string(texts_[kept.start]).append(id.substr(id.size() - kept.end_of_id)));
+  name.set_file(std::string(texts_[kept.file]));
+  name.set_line(kept.line);
+  return name;
 }
 
-TestNames::Known& TestNames::Place(int worker, const std::string& id) {
+size_t TestNames::AddId(int worker, std::string_view id) {
   const size_t number = by_id_.Add(id);
-  Known& known = by_id_.At(number);
-  if (worker < known.worker) {
+  if (Known& known = by_id_.At(number); worker < known.worker) {
     known.worker = worker;
     by_worker_[worker].push_back(number);
   }
-  return known;
+  return number;
 }
 
 }  // namespace rankwatch

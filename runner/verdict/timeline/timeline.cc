@@ -66,7 +66,7 @@ void AddTestSpans(const GangRecord& gang, const GangResults& results, TestPositi
     pb::Outcome::Value outcome;
     double duration_s;
   };
-  if (gang.tests.Keys().empty()) return;
+  if (gang.tests.empty()) return;
   std::vector<Span> spans;
   for (const pb::TestResult& result : results.tests) {
     const TestRecord* test = gang.Test(result.id());
