@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "proto/packed_messages.h"
+#include "runner/verdict/results/packed_messages.h"
 #include "proto/results.h"
 #include "runner/verdict/findings/findings.h"
 #include "runner/waiver/waiver_index.h"
