@@ -120,7 +120,8 @@ const WorkerRecord& GangRecord::Worker(int worker) const {
 
 const TestRecord* GangRecord::Test(std::string_view id) const {
   const size_t number = names.Table().Find(id).value_or(SIZE_MAX);
-  return number < positions_.size() && positions_[number] > 0 ? &tests[positions_[number] - 1] : nullptr;
+  return number < positions_.size() && positions_[number] > 0 ? &tests[positions_[number] - 1]
+                                                              : nullptr;
 }
 
 int GangRecord::RankOf(int worker, const pb::Process& process) const {
@@ -247,7 +248,8 @@ void GangRecord::StandAside(const pb::Event& event) {
   worker.stood_aside = event.stood_aside().reason();
   worker.heard = true;
   worker.at_gate = false;
-  for (const std::string& id : std::exchange(worker.running, {})) --Enter(event.worker(), id).unfinished;
+  for (const std::string& id : std::exchange(worker.running, {}))
+    --Enter(event.worker(), id).unfinished;
 }
 
 }  // namespace rankwatch

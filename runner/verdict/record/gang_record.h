@@ -14,7 +14,6 @@
 #include <vector>
 
 #include "proto/journal.pb.h"
-
 #include "runner/verdict/record/evidence.h"
 #include "runner/verdict/record/test_names.h"
 
@@ -146,7 +145,7 @@ class GangRecord {
  private:
   void Collect(const pb::Event& event);
   void Excuse(const pb::Event& event);
-  
+
   void Start(const pb::Event& event);
   void Finish(const pb::Event& event);
   void StandAside(const pb::Event& event);

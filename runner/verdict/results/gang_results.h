@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "runner/verdict/results/packed_messages.h"
 #include "proto/results.h"
 #include "runner/verdict/findings/findings.h"
+#include "runner/verdict/results/packed_messages.h"
 #include "runner/waiver/waiver_index.h"
 
 namespace rankwatch {
