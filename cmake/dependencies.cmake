@@ -97,11 +97,6 @@ rankwatch_need(re2_FOUND RE2 libre2-dev)
 
 rankwatch_stop_if_lacking()
 
-# Only RapidJSON's unreleased versions have a target of their own.
-add_library(rapidjson_headers INTERFACE)
-target_include_directories(rapidjson_headers SYSTEM INTERFACE ${RAPIDJSON_INCLUDE_DIRS}
-                           ${RapidJSON_INCLUDE_DIRS})
-
 find_package(MPI QUIET COMPONENTS C)
 if(MPI_C_FOUND)
   set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_C)

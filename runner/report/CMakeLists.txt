@@ -1,3 +1,8 @@
+# Only RapidJSON's unreleased versions have a target of their own.
+add_library(rapidjson_headers INTERFACE)
+target_include_directories(rapidjson_headers SYSTEM INTERFACE ${RAPIDJSON_INCLUDE_DIRS}
+                           ${RapidJSON_INCLUDE_DIRS})
+
 rankwatch_layer(report USES rankwatch_proto rankwatch_stack rankwatch_text fmt::fmt PkgConfig::re2
                 pugixml::pugixml rapidjson_headers)
 

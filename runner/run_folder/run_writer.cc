@@ -54,7 +54,9 @@ void RunWriter::Record(pb::Event event) {
   LiveResults::News news = live_results_.Read(verdict_, event);
   const bool is_news = !news.tests.empty() || !news.findings.empty() || !news.again.empty() ||
                        !news.alert.empty() || !news.hold.empty();
-  if (!news.findings.empty() || std::ranges::any_of(news.tests, IsRed, &pb::TestResult::outcome))
+  if (!news.findings.empty() || !news.again.empty() || event.has_entry_dropped() ||
+      event.worker_ended().has_error() ||
+      std::ranges::any_of(news.tests, IsRed, &pb::TestResult::outcome))
     next_reports_ = earliest_reports_;
   if (is_news) unshown_.push_back(std::move(news));
   // What is behind a worker at the gate must survive a kill.

@@ -81,7 +81,7 @@ class RunWriter {
   Nanos started_ = MonotonicNow();
   Nanos next_progress_ = 0;
   Nanos next_reports_ = 0;
-  Nanos earliest_reports_ = 0;  // For when something is red.
+  Nanos earliest_reports_ = 0;  // For when something goes wrong.
   bool reports_stale_ = false;
 };
 

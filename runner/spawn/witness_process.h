@@ -32,7 +32,8 @@ class WitnessProcess {
   // What has arrived; never blocks. The last notice of all holds a WorkerEnded, made up if the
   // witness died without one, or was silent for too long.
   std::vector<pb::Notice> Read();
-  // Whether it has also removed its files, which it does after that notice.
+  // A sound witness tells of the end, removes its files and exits. Unless it is transparent, this
+  // waits for all three.
   bool Ended() const { return ended_; }
 
  private:

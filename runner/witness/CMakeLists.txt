@@ -1,7 +1,7 @@
 rankwatch_layer(witness USES rankwatch_proto rankwatch_framework rankwatch_os rankwatch_probe
                 rankwatch_ring rankwatch_schedule rankwatch_secret rankwatch_stack rankwatch_text rankwatch_waiver
                 PkgConfig::libdw PkgConfig::libseccomp PkgConfig::re2 pugixml::pugixml
-                rapidjson_headers spdlog::spdlog Boost::headers fmt::fmt)
+                spdlog::spdlog Boost::headers fmt::fmt)
 foreach(package rankwatch_pytest rankwatch_session rankwatch_unittest)
   rankwatch_embed_folder(rankwatch_witness ${PROJECT_SOURCE_DIR}/worker/${package} *.py)
 endforeach()

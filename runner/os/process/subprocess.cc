@@ -114,7 +114,7 @@ StartedCommand::StartedCommand(const std::vector<std::string>& command) {
     child_.emplace(command, Subprocess::Descriptors{.output = writer.Get()});
     output_ = std::move(reader);
   } catch (const std::runtime_error&) {
-    child_.reset();
+    return;
   }
 }
 

@@ -145,7 +145,6 @@ class GangRecord {
  private:
   void Collect(const pb::Event& event);
   void Excuse(const pb::Event& event);
-
   void Start(const pb::Event& event);
   void Finish(const pb::Event& event);
   void StandAside(const pb::Event& event);

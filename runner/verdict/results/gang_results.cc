@@ -229,7 +229,6 @@ GangResults ResultsOf(const pb::RunStarted& run, const pb::Entry& entry, const G
     pb::TestResult result = ResultOf(id, gang, judgements);
     TolerateTest(waivers, gang, judgements, result);
     MarkInfrastructure(run.plan(), entry, gang, judgements, result);
-
     if (const auto left = leftovers.find(id); left != leftovers.end())
       result.mutable_left_behind()->Assign(left->second.begin(), left->second.end());
     if (!result.earlier_test().empty())

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <iterator>
 #include <string>
 #include <string_view>
@@ -18,8 +17,10 @@ class PackedMessages {
   // It holds the message that it stands at, so a reference lasts only until it moves on.
   class Iterator {
    public:
+    // NOLINTBEGIN(readability-identifier-naming): the standard's names.
     using value_type = Message;
     using difference_type = std::ptrdiff_t;
+    // NOLINTEND(readability-identifier-naming)
 
     explicit Iterator(std::string_view bytes) : rest_(bytes) { ++*this; }
     const Message& operator*() const { return message_; }
@@ -28,7 +29,7 @@ class PackedMessages {
       is_at_end_ = rest_.empty();
       if (is_at_end_) return *this;
       Header header;
-      std::memcpy(&header, rest_.data(), sizeof header);
+      rest_.copy(reinterpret_cast<char*>(&header), sizeof header);
       wire_.replace(header.shared_start, wire_.size() - header.shared_start - header.shared_end,
                     rest_.substr(sizeof header, header.own));
       rest_.remove_prefix(sizeof header + header.own);
@@ -47,7 +48,7 @@ class PackedMessages {
 
   void push_back(const Message& message) {
     std::string wire = message.SerializeAsString();
-    const auto shared = [](auto first, auto other, size_t most) -> std::uint16_t {
+    const auto shared = [](const auto& first, const auto& other, size_t most) -> std::uint16_t {
       return std::mismatch(first, first + std::min<size_t>(most, UINT16_MAX), other).first - first;
     };
     const size_t shorter = std::min(wire.size(), last_.size());

@@ -110,7 +110,7 @@ pb::Ending ReadCore(const std::filesystem::path& path) {
   }
   MarkThreadsCut(core.Threads().size(), process);
   if (const std::optional<PySpy> py_spy = PySpy::Find(); py_spy && RunsPython(process)) {
-    AddPythonStacks(py_spy->DumpCore(path).threads, process);
+    AddPythonStacks(py_spy->DumpCore(path), process);
   }
   return ending;
 }

@@ -1,45 +1,42 @@
 #include "runner/witness/model/plain_json.h"
 
-#include <rapidjson/document.h>
-
 #include <algorithm>
+#include <boost/json/src.hpp>  // The library itself, which is compiled only here.
 #include <cmath>
-#include <string_view>
+#include <string>
+#include <utility>
 
 namespace rankwatch {
 namespace {
 
 using google::protobuf::FieldDescriptor;
 
-bool ReadJsonObject(const rapidjson::Value& json, google::protobuf::Message& message);
-
-std::string JsonText(const rapidjson::Value& json) {
-  return {json.GetString(), json.GetStringLength()};
-}
+bool ReadJsonObject(const boost::json::value& json, google::protobuf::Message& message);
 
 // Sets the field, or adds to it if it is repeated.
-bool ReadJsonValue(const rapidjson::Value& json, const FieldDescriptor* field,
+bool ReadJsonValue(const boost::json::value& json, const FieldDescriptor* field,
                    google::protobuf::Message& message) {
   const auto& values = *message.GetReflection();
   if (field->type() == FieldDescriptor::TYPE_MESSAGE) {
     return ReadJsonObject(json, field->is_repeated() ? *values.AddMessage(&message, field)
                                                      : *values.MutableMessage(&message, field));
   }
-  if (field->type() == FieldDescriptor::TYPE_STRING && json.IsString()) {
-    field->is_repeated() ? values.AddString(&message, field, JsonText(json))
-                         : values.SetString(&message, field, JsonText(json));
+  if (field->type() == FieldDescriptor::TYPE_STRING && json.is_string()) {
+    field->is_repeated() ? values.AddString(&message, field, std::string(json.get_string()))
+                         : values.SetString(&message, field, std::string(json.get_string()));
     return true;
   }
   if (field->is_repeated()) return false;
-  if (field->type() == FieldDescriptor::TYPE_BOOL && json.IsBool()) {
-    values.SetBool(&message, field, json.GetBool());
-  } else if (field->type() == FieldDescriptor::TYPE_INT32 && json.IsInt()) {
-    values.SetInt32(&message, field, json.GetInt());
-  } else if (field->type() == FieldDescriptor::TYPE_DOUBLE && json.IsNumber() &&
-             std::isfinite(json.GetDouble())) {
-    values.SetDouble(&message, field, json.GetDouble());
-  } else if (field->type() == FieldDescriptor::TYPE_ENUM && json.IsString()) {
-    const auto* value = field->enum_type()->FindValueByName(JsonText(json));
+  if (field->type() == FieldDescriptor::TYPE_BOOL && json.is_bool()) {
+    values.SetBool(&message, field, json.get_bool());
+  } else if (field->type() == FieldDescriptor::TYPE_INT32 && json.is_int64() &&
+             std::in_range<int>(json.get_int64())) {
+    values.SetInt32(&message, field, static_cast<int>(json.get_int64()));
+  } else if (field->type() == FieldDescriptor::TYPE_DOUBLE && json.is_number() &&
+             std::isfinite(json.to_number<double>())) {
+    values.SetDouble(&message, field, json.to_number<double>());
+  } else if (field->type() == FieldDescriptor::TYPE_ENUM && json.is_string()) {
+    const auto* value = field->enum_type()->FindValueByName(std::string(json.get_string()));
     if (!value) return false;
     values.SetEnum(&message, field, value);
   } else {
@@ -48,19 +45,20 @@ bool ReadJsonValue(const rapidjson::Value& json, const FieldDescriptor* field,
   return true;
 }
 
-bool ReadJsonObject(const rapidjson::Value& json, google::protobuf::Message& message) {
-  if (!json.IsObject()) return false;
-  for (const auto& member : json.GetObject()) {
+bool ReadJsonObject(const boost::json::value& json, google::protobuf::Message& message) {
+  if (!json.is_object()) return false;
+  for (const boost::json::key_value_pair& member : json.get_object()) {
     const FieldDescriptor* field =
-        message.GetDescriptor()->FindFieldByCamelcaseName(JsonText(member.name));
-    if (!field || field->is_map() || field->is_repeated() != member.value.IsArray()) return false;
+        message.GetDescriptor()->FindFieldByCamelcaseName(std::string(member.key()));
+    if (!field || field->is_map() || field->is_repeated() != member.value().is_array())
+      return false;
     const auto* choice = field->real_containing_oneof();
     if (choice && message.GetReflection()->HasOneof(message, choice)) return false;
-    const auto read = [&](const rapidjson::Value& value) {
+    const auto read = [&](const boost::json::value& value) {
       return ReadJsonValue(value, field, message);
     };
-    if (field->is_repeated() ? !std::all_of(member.value.Begin(), member.value.End(), read)
-                             : !read(member.value))
+    if (field->is_repeated() ? !std::ranges::all_of(member.value().get_array(), read)
+                             : !read(member.value()))
       return false;
   }
   return true;
@@ -69,12 +67,8 @@ bool ReadJsonObject(const rapidjson::Value& json, google::protobuf::Message& mes
 }  // namespace
 
 bool ReadPlainJson(const std::string& json, google::protobuf::Message& message) {
-  // So that every text is valid UTF-8, of which RapidJSON does not make sure.
-  const auto is_ascii = [](unsigned char c) { return c > 0 && c < 0x80; };
-  if (!std::ranges::all_of(json, is_ascii) || json.find("\\u") != std::string::npos) return false;
-  rapidjson::Document document;
-  document.Parse<rapidjson::kParseIterativeFlag>(json.c_str());
-  return !document.HasParseError() && ReadJsonObject(document, message);
+  boost::system::error_code error;
+  return ReadJsonObject(boost::json::parse(json, error), message);
 }
 
 }  // namespace rankwatch

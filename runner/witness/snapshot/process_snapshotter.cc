@@ -53,25 +53,6 @@ void StopUntraced(const pb::Process& snapshot) {
   }
 }
 
-// A child of multiprocessing is often told its rank only as an argument of its first function.
-const pb::Frame* FrameWithRank(const pb::Process& snapshot) {
-  for (const pb::Thread& thread : snapshot.threads()) {
-    if (const pb::Frame* target = MultiprocessingTarget(thread.python_stack()))
-      return snapshot.has_rank() ? nullptr : target;
-  }
-  return nullptr;
-}
-
-void AddRankOfArguments(const PySpy::Dump& dump, pb::Process& snapshot) {
-  const pb::Frame* target = FrameWithRank(snapshot);
-  if (!target || !dump.numbers.contains({target->function(), target->file()})) return;
-  const std::map<std::string, int>& numbers = dump.numbers.at({target->function(), target->file()});
-  const bool is_torchs = target->file().ends_with("/torch/multiprocessing/spawn.py");
-  for (const char* name : {"local_rank", "rank", "global_rank", is_torchs ? "i" : ""}) {
-    if (numbers.contains(name)) snapshot.set_rank(numbers.at(name));
-  }
-}
-
 std::optional<Registers> RegistersOf(pid_t tid) {
   if (const std::optional<Registers> registers = Registers::OfThread(tid)) return registers;
   const std::optional<BlockedCall> call = ReadBlockedCall(tid);
@@ -158,11 +139,9 @@ pb::Process ProcessSnapshotter::Snapshot(const TrackedProcess& process, const Wi
   const bool must_stop = !process.traced && snapshot.stop_signal().empty();
   if (must_stop) StopUntraced(snapshot);
   tracer_.Hold(process, wish.only_thread);
-  const bool may_need_rank = wish.only_thread == 0 && !process.first && !snapshot.has_rank();
-  const auto detail = may_need_rank ? PySpy::Detail::kNumbersToo : PySpy::Detail::kStacks;
   std::optional<PySpy::Reading> python;  // It reads while the native stacks are taken.
   const auto start_python = [&] {
-    if (wish.python && py_spy_ && !python) python.emplace(py_spy_->Start(process.pid, detail));
+    if (wish.python && py_spy_ && !python) python.emplace(py_spy_->StartDump(process.pid));
   };
   if (!wish.watch_return && process.IsPython()) start_python();
 
@@ -186,7 +165,7 @@ pb::Process ProcessSnapshotter::Snapshot(const TrackedProcess& process, const Wi
 
 std::vector<pb::Thread> ProcessSnapshotter::PythonStacks(pid_t pid) const {
   if (!py_spy_) return {};
-  return py_spy_->DumpProcess(pid, PySpy::Detail::kStacks, 2 * kSecond).threads;
+  return PySpy::AwaitThreads(py_spy_->StartDump(pid), 2 * kSecond);
 }
 
 pb::Process ProcessSnapshotter::Glance(const TrackedProcess& process) {
@@ -205,9 +184,7 @@ pb::Process ProcessSnapshotter::Glance(const TrackedProcess& process) {
   if (threads.empty()) return sketch;
   AddPythonStacks({main == threads.end() ? threads.back() : *main}, sketch);
   sketch.mutable_threads(0)->set_tid(process.pid);
-  if (FrameWithRank(sketch))
-    AddRankOfArguments(py_spy_->DumpProcess(process.pid, PySpy::Detail::kNumbersToo, kSecond),
-                       sketch);
+  AddRankOfArguments(sketch, kSecond);
   return sketch;
 }
 
@@ -245,17 +222,26 @@ void ProcessSnapshotter::AddNativeStack(pb::Thread& thread, Unwinder& unwinder, 
 
 void ProcessSnapshotter::AddPython(pb::Process& snapshot, const Wish& wish,
                                    PySpy::Reading reading) const {
-  const Nanos deadline = MonotonicNow() + wish.python_patience;
-  const bool has_variables = reading.detail == PySpy::Detail::kNumbersToo;
-  PySpy::Dump dump =
-      PySpy::Await(std::move(reading), wish.python_patience / (has_variables ? 2 : 1));
-  // A variable that it cannot read, or not in time, must not cost the stacks.
-  if (dump.threads.empty() && has_variables && py_spy_)
-    dump = py_spy_->DumpProcess(snapshot.pid(), PySpy::Detail::kStacks, deadline - MonotonicNow());
-  if (dump.threads.empty()) snapshot.add_missing("py-spy could not read its Python stacks");
-  AddPythonStacks(dump.threads, snapshot);
+  const std::vector<pb::Thread> python =
+      PySpy::AwaitThreads(std::move(reading), wish.python_patience);
+  if (python.empty()) snapshot.add_missing("py-spy could not read its Python stacks");
+  AddPythonStacks(python, snapshot);
   MarkGilWaits(snapshot);
-  AddRankOfArguments(dump, snapshot);
+  if (!python.empty() && wish.only_thread == 0) AddRankOfArguments(snapshot, wish.python_patience);
+}
+
+// A child of multiprocessing is often told its rank only as an argument of its first function.
+void ProcessSnapshotter::AddRankOfArguments(pb::Process& snapshot, Nanos patience) const {
+  for (const pb::Thread& thread : snapshot.threads()) {
+    const pb::Frame* target = MultiprocessingTarget(thread.python_stack());
+    if (!target || snapshot.has_rank() || !py_spy_) continue;
+    const std::map<std::string, int> numbers =
+        py_spy_->NumbersIn(snapshot.pid(), *target, patience);
+    const bool is_torchs = target->file().ends_with("/torch/multiprocessing/spawn.py");
+    for (const char* name : {"local_rank", "rank", "global_rank", is_torchs ? "i" : ""}) {
+      if (numbers.contains(name)) snapshot.set_rank(numbers.at(name));
+    }
+  }
 }
 
 }  // namespace rankwatch

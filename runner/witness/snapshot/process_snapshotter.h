@@ -54,6 +54,7 @@ class ProcessSnapshotter {
                              const std::vector<std::string>& variables) const;
   void AddNativeStack(pb::Thread& thread, Unwinder& unwinder, const Wish& wish);
   void AddPython(pb::Process& snapshot, const Wish& wish, PySpy::Reading reading) const;
+  void AddRankOfArguments(pb::Process& snapshot, Nanos patience) const;
 
   LogPrefixes prefixes_;
   const ProcessTree& tree_;

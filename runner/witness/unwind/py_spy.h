@@ -18,32 +18,25 @@ class PySpy {
   // The program that RANKWATCH_PY_SPY names; without that, the bundled one, then one on PATH.
   static std::optional<PySpy> Find();
 
-  // Empty when py-spy fails or takes longer than its patience.
-  struct Dump {
-    // With Python stacks and thread pointers; `tid` is set where py-spy knows it.
-    std::vector<pb::Thread> threads;
-    // By function and file: the variables that hold whole numbers, in its outermost call.
-    std::map<std::pair<std::string, std::string>, std::map<std::string, int>> numbers;
-  };
-  enum class Detail { kStacks, kNumbersToo };
-
   struct Reading {
     StartedCommand command;
     std::string target;
-    Detail detail = Detail::kStacks;
   };
 
-  // In two steps, so that the caller can do other work meanwhile.
-  Reading Start(pid_t pid, Detail detail) const;
-  static Dump Await(Reading reading, Nanos patience);
+  // In two steps, so that the caller can do other work meanwhile. The threads have Python stacks
+  // and thread pointers; `tid` is set where py-spy knows it. Empty when it fails or takes longer
+  // than `patience`.
+  Reading StartDump(pid_t pid) const;
+  static std::vector<pb::Thread> AwaitThreads(Reading reading, Nanos patience);
 
-  Dump DumpProcess(pid_t pid, Detail detail, Nanos patience) const {
-    return Await(Start(pid, detail), patience);
-  }
-  Dump DumpCore(const std::filesystem::path& core) const;
+  // The variables that hold whole numbers, in the outermost call of the function of `frame`.
+  std::map<std::string, int> NumbersIn(pid_t pid, const pb::Frame& frame, Nanos patience) const;
+  std::vector<pb::Thread> DumpCore(const std::filesystem::path& core) const;
 
  private:
   explicit PySpy(std::filesystem::path program) : program_(std::move(program)) {}
+
+  Reading Start(std::vector<std::string> target) const;
 
   std::filesystem::path program_;
 };

@@ -12,6 +12,7 @@ TEST(ReadPlainJson, ReadsTheMessagesOfATestAsProtobufDoes) {
   for (const std::string json : {
            R"({"start":"a.py::test[\"b\"\n]"})",
            R"({"pause": true})",
+           R"({"start": "\u00e9\u0000\ud83d\ude00"})",
            R"({"ownLimitS": 0})",
            R"({"captured": {"next": "teardown", "out": "x\ty"}})",
            R"({"finished":{"tests":["a","b"],"durationS":0.250000000,"result":"SKIPPED"}})",
