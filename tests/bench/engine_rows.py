@@ -50,12 +50,7 @@ def vllm(bench: Bench) -> Iterator[Row]:
     del bench.environment["PYTHONPYCACHEPREFIX"]  # Or all of vLLM is compiled again.
     suite = [python, *PYTEST[1:], "test_serving.py"]
     bench.cost(suite)
-    times = bench.interleave(
-        4, {"bare": bench.timer(suite), "ours": bench.timer(bench.watch("--", *suite), 3)}
-    )
-    ratio = Estimate.of_ratios(times["ours"], times["bare"])
-    result = f"{duration(times['ours'])}, {ratio.text('× bare', 3)}"
-    yield Row(work, f"bare {duration(times['bare'])}", result, "≤ 1.02 ×", ratio.against(1.02))
+    yield bench.suite_row(work, suite, 3, 4)
 
 
 def torch_hang(bench: Bench) -> Iterator[Row]:

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -144,6 +145,34 @@ class Bench:
             for name in reversed(list(sides)) if number % 2 else sides:
                 values[name].append(sides[name]())
         return values
+
+    def suite_row(self, work: str, suite: Command, tests: int, rounds: int) -> Row:
+        """In processor time, for a pytest suite that may cost 2% more.
+
+        Two runs differ by more than that. So a shell also tells the suite's own time, and the rest
+        of the same run is that of rankwatch's processes.
+        """
+        wrapped = ["bash", "-c", '"$@" && times >times', "bash", *suite]
+        watched = self.watch("--framework", "pytest", "--", *wrapped)
+        shares: list[float] = []
+
+        def ours() -> float:
+            total = self.timer(watched, tests, of_processor=True)()
+            parts = re.findall(r"(\d+)m([\d.]+)s", (self.folder / "times").read_text())
+            inside = sum(60 * int(minutes) + float(seconds) for minutes, seconds in parts)
+            shares.append(100 * (total / inside - 1))
+            return total
+
+        bare = self.timer(wrapped, of_processor=True)
+        times = self.interleave(rounds, {"bare": bare, "ours": ours})
+        ratio, share = Estimate.of_ratios(times["ours"], times["bare"]), Estimate.of(shares)
+        return Row(
+            f"{work}, in processor time",
+            f"bare {duration(times['bare'])}",
+            f"{ratio.text('× bare', 3)}; its own processes add {share.text('%', 1)}",
+            "≤ 1.02 ×",
+            ratio.against(1.02) if share.mean <= 2 else verdict(False),
+        )
 
     def report(self, run: str = "run") -> Any:
         return json.loads((self.folder / run / "report.json").read_text())

@@ -1,6 +1,5 @@
 """What running a suite under rankwatch costs, beside the other ways to run it."""
 
-import re
 from collections.abc import Iterator
 
 from measure import MPIRUN, PROGRAMS, PYTEST, Bench, Estimate, Row, duration
@@ -16,28 +15,7 @@ def test_it(number):
 def real_suite(bench: Bench) -> Iterator[Row]:
     suite = [*PYTEST, "--pyargs", "networkx.algorithms"]
     bench.cost([*suite, "--collect-only"])  # Compiles the tests.
-    # The shell tells the suite's own time, so that the rest of the same run is rankwatch's.
-    wrapped = ["bash", "-c", '"$@" && times >times', "bash", *suite]
-    watched = bench.timer(bench.watch("--framework", "pytest", "--", *wrapped), 1000, True)
-    shares: list[float] = []
-
-    def ours() -> float:
-        total = watched()
-        parts = re.findall(r"(\d+)m([\d.]+)s", (bench.folder / "times").read_text())
-        inside = sum(60 * int(minutes) + float(seconds) for minutes, seconds in parts)
-        shares.append(100 * (total / inside - 1))
-        return total
-
-    times = bench.interleave(6, {"bare": bench.timer(wrapped, of_processor=True), "ours": ours})
-    ratio = Estimate.of_ratios(times["ours"], times["bare"])
-    yield Row(
-        "networkx.algorithms, a real pytest suite, in processor time",
-        f"bare {duration(times['bare'])}",
-        f"{duration(times['ours'])}, {ratio.text('× bare', 3)}; its own processes add "
-        + Estimate.of(shares).text("%", 1),
-        "≤ 1.02 ×",
-        ratio.against(1.02) if Estimate.of(shares).low <= 2 else "missed",
-    )
+    yield bench.suite_row("networkx.algorithms, a real pytest suite", suite, 1000, 4)
 
 
 def trivial_pytest(bench: Bench) -> Iterator[Row]:

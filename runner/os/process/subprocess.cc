@@ -85,6 +85,11 @@ Subprocess::Subprocess(const std::vector<std::string>& command, const Descriptor
 
 Subprocess::Subprocess(Subprocess&& other) noexcept = default;
 
+Subprocess& Subprocess::operator=(Subprocess&& other) noexcept {
+  child_.swap(other.child_);
+  return *this;
+}
+
 Subprocess::~Subprocess() {
   if (child_) child_->detach();
 }

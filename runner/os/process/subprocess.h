@@ -24,6 +24,7 @@ class Subprocess {
   // The first word is the program's path. Throws when it cannot be run.
   Subprocess(const std::vector<std::string>& command, const Descriptors& descriptors);
   Subprocess(Subprocess&& other) noexcept;
+  Subprocess& operator=(Subprocess&& other) noexcept;
   ~Subprocess();
 
   pid_t Pid() const;

@@ -139,11 +139,8 @@ pb::Process ProcessSnapshotter::Snapshot(const TrackedProcess& process, const Wi
   const bool must_stop = !process.traced && snapshot.stop_signal().empty();
   if (must_stop) StopUntraced(snapshot);
   tracer_.Hold(process, wish.only_thread);
-  std::optional<PySpy::Reading> python;  // It reads while the native stacks are taken.
-  const auto start_python = [&] {
-    if (wish.python && py_spy_ && !python) python.emplace(py_spy_->StartDump(process.pid));
-  };
-  if (!wish.watch_return && process.IsPython()) start_python();
+  PythonReadings python;
+  if (!wish.watch_return && process.IsPython()) python = StartPython(snapshot, wish);
 
   Unwinder unwinder(living);
   for (pb::Thread& thread : *snapshot.mutable_threads()) AddNativeStack(thread, unwinder, wish);
@@ -157,8 +154,8 @@ pb::Process ProcessSnapshotter::Snapshot(const TrackedProcess& process, const Wi
     AddMemory(process, living, *snapshot.mutable_memory());
     AddConnections(process, snapshot);
   }
-  if (RunsPython(snapshot)) start_python();
-  if (python) AddPython(snapshot, wish, *std::move(python));
+  if (!python.stacks && RunsPython(snapshot)) python = StartPython(snapshot, wish);
+  AddPython(snapshot, wish, std::move(python));
   if (must_stop && !wish.keep_stopped) kill(process.pid, SIGCONT);
   return snapshot;
 }
@@ -184,7 +181,7 @@ pb::Process ProcessSnapshotter::Glance(const TrackedProcess& process) {
   if (threads.empty()) return sketch;
   AddPythonStacks({main == threads.end() ? threads.back() : *main}, sketch);
   sketch.mutable_threads(0)->set_tid(process.pid);
-  AddRankOfArguments(sketch, kSecond);
+  AddRankOfArguments(sketch, std::nullopt, kSecond);
   return sketch;
 }
 
@@ -220,28 +217,48 @@ void ProcessSnapshotter::AddNativeStack(pb::Thread& thread, Unwinder& unwinder, 
   thread.set_same_call_proven(same.proven);
 }
 
+ProcessSnapshotter::PythonReadings ProcessSnapshotter::StartPython(const pb::Process& snapshot,
+                                                                   const Wish& wish) const {
+  PythonReadings readings;
+  if (!wish.python || !py_spy_) return readings;
+  readings.stacks = py_spy_->StartDump(snapshot.pid());
+  if (wish.only_thread == 0 && !snapshot.has_rank() && !snapshot.ancestors().empty() &&
+      snapshot.ancestors(0) == parent_of_ranks_)
+    readings.variables = py_spy_->StartVariables(snapshot.pid());
+  return readings;
+}
+
 void ProcessSnapshotter::AddPython(pb::Process& snapshot, const Wish& wish,
-                                   PySpy::Reading reading) const {
+                                   PythonReadings readings) {
+  if (!readings.stacks) return;
   const std::vector<pb::Thread> python =
-      PySpy::AwaitThreads(std::move(reading), wish.python_patience);
+      PySpy::AwaitThreads(*std::move(readings.stacks), wish.python_patience);
   if (python.empty()) snapshot.add_missing("py-spy could not read its Python stacks");
   AddPythonStacks(python, snapshot);
   MarkGilWaits(snapshot);
-  if (!python.empty() && wish.only_thread == 0) AddRankOfArguments(snapshot, wish.python_patience);
+  if (wish.only_thread == 0)
+    AddRankOfArguments(snapshot, std::move(readings.variables), wish.python_patience);
 }
 
 // A child of multiprocessing is often told its rank only as an argument of its first function.
-void ProcessSnapshotter::AddRankOfArguments(pb::Process& snapshot, Nanos patience) const {
+void ProcessSnapshotter::AddRankOfArguments(pb::Process& snapshot,
+                                            std::optional<PySpy::Reading> variables,
+                                            Nanos patience) {
   for (const pb::Thread& thread : snapshot.threads()) {
     const pb::Frame* target = MultiprocessingTarget(thread.python_stack());
     if (!target || snapshot.has_rank() || !py_spy_) continue;
+    if (!snapshot.ancestors().empty()) parent_of_ranks_ = snapshot.ancestors(0);
+    PySpy::Reading reading =
+        variables ? *std::move(variables) : py_spy_->StartVariables(snapshot.pid());
+    variables.reset();
     const std::map<std::string, int> numbers =
-        py_spy_->NumbersIn(snapshot.pid(), *target, patience);
+        PySpy::AwaitNumbers(std::move(reading), *target, patience);
     const bool is_torchs = target->file().ends_with("/torch/multiprocessing/spawn.py");
     for (const char* name : {"local_rank", "rank", "global_rank", is_torchs ? "i" : ""}) {
       if (numbers.contains(name)) snapshot.set_rank(numbers.at(name));
     }
   }
+  if (variables) variables->command.AwaitOutput(0);  // Ends it.
 }
 
 }  // namespace rankwatch

@@ -53,14 +53,24 @@ class ProcessSnapshotter {
   std::optional<int> OwnRank(const TrackedProcess& process,
                              const std::vector<std::string>& variables) const;
   void AddNativeStack(pb::Thread& thread, Unwinder& unwinder, const Wish& wish);
-  void AddPython(pb::Process& snapshot, const Wish& wish, PySpy::Reading reading) const;
-  void AddRankOfArguments(pb::Process& snapshot, Nanos patience) const;
+  // py-spy reads while the native stacks are taken.
+  struct PythonReadings {
+    std::optional<PySpy::Reading> stacks;
+    std::optional<PySpy::Reading> variables;
+  };
+  PythonReadings StartPython(const pb::Process& snapshot, const Wish& wish) const;
+  void AddPython(pb::Process& snapshot, const Wish& wish, PythonReadings readings);
+  void AddRankOfArguments(pb::Process& snapshot, std::optional<PySpy::Reading> variables,
+                          Nanos patience);
 
   LogPrefixes prefixes_;
   const ProcessTree& tree_;
   Tracer& tracer_;
   const std::map<std::string, std::string>& environment_;
   std::optional<PySpy> py_spy_ = PySpy::Find();
+  // Of the last process whose variables were read. Those of its other children are likely needed
+  // too.
+  pid_t parent_of_ranks_ = 0;
 };
 
 // A process's command line, bounded; empty once it is gone.

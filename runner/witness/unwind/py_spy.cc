@@ -80,10 +80,13 @@ std::vector<pb::Thread> PySpy::AwaitThreads(Reading reading, Nanos patience) {
   return threads;
 }
 
-std::map<std::string, int> PySpy::NumbersIn(pid_t pid, const pb::Frame& frame,
-                                            Nanos patience) const {
-  const boost::json::value json =
-      AwaitJson(Start({"--nonblocking", "--locals", "--pid", std::to_string(pid)}), patience);
+PySpy::Reading PySpy::StartVariables(pid_t pid) const {
+  return Start({"--nonblocking", "--locals", "--pid", std::to_string(pid)});
+}
+
+std::map<std::string, int> PySpy::AwaitNumbers(Reading reading, const pb::Frame& frame,
+                                               Nanos patience) {
+  const boost::json::value json = AwaitJson(std::move(reading), patience);
   std::map<std::string, int> numbers;
   for (const boost::json::value& thread : ItemsOf(json)) {
     for (const boost::json::value& call : ItemsOf(MemberOf(thread, "frames"))) {

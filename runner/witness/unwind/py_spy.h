@@ -30,7 +30,10 @@ class PySpy {
   static std::vector<pb::Thread> AwaitThreads(Reading reading, Nanos patience);
 
   // The variables that hold whole numbers, in the outermost call of the function of `frame`.
-  std::map<std::string, int> NumbersIn(pid_t pid, const pb::Frame& frame, Nanos patience) const;
+  Reading StartVariables(pid_t pid) const;
+  static std::map<std::string, int> AwaitNumbers(Reading reading, const pb::Frame& frame,
+                                                 Nanos patience);
+
   std::vector<pb::Thread> DumpCore(const std::filesystem::path& core) const;
 
  private:
