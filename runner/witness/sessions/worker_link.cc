@@ -23,8 +23,10 @@ std::vector<int> WorkerLink::Descriptors() const {
 }
 
 Nanos WorkerLink::RestsUntil() const {
+  constexpr Nanos kRest = kMillisecond * 2 / 5;  // Short, since a pause may come meanwhile.
   const auto owes = [](const Connection& connection) { return !connection.answers.empty(); };
-  return std::ranges::any_of(connections_, owes) ? MonotonicNow() + kMillisecond : rests_until_;
+  const Nanos end = MonotonicNow() + kRest;
+  return std::ranges::any_of(connections_, owes) ? end : std::min(end, streams_until_);
 }
 
 void WorkerLink::Drain() {
@@ -119,8 +121,7 @@ bool WorkerLink::Read(Connection& connection) {
   // More than the socket holds, so all that was written before this call; yet a busy writer cannot
   // keep the witness here.
   constexpr int kMostReads = 512;
-  // Longer than the gaps in a trivial test, and short since a pause may come meanwhile.
-  constexpr Nanos kRest = kMillisecond * 2 / 5;
+  constexpr Nanos kLongestGap = 2 * kMillisecond;  // Between the messages of a trivial test.
   // A process that waits for an answer says nothing meanwhile.
   for (int reads = 0; connection.Answer() && reads < kMostReads; ++reads) {
     std::string bytes;
@@ -128,7 +129,7 @@ bool WorkerLink::Read(Connection& connection) {
     const Received got = Receive(connection.socket.Get(), false, bytes, &descriptors);
     if (got != Received::kSome) return got == Received::kNothingYet;
     connection.protocol.Hear(bytes, std::move(descriptors));
-    rests_until_ = connection.protocol.Streams() ? MonotonicNow() + kRest : 0;
+    streams_until_ = connection.protocol.Streams() ? MonotonicNow() + kLongestGap : 0;
   }
   return true;
 }

@@ -75,7 +75,7 @@ class WorkerLink {
   WorkerProtocol::Parts parts_;
   Fd listener_;
   std::list<Connection> connections_;
-  Nanos rests_until_ = 0;
+  Nanos streams_until_ = 0;
 };
 
 // Sends one message to the witness that RANKWATCH_SOCKET names, and returns when the witness is
