@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import re
 import shutil
 import statistics
 import subprocess
@@ -149,17 +148,16 @@ class Bench:
     def suite_row(self, work: str, suite: Command, tests: int, rounds: int) -> Row:
         """In processor time, for a pytest suite that may cost 2% more.
 
-        Two runs differ by more than that. So a shell also tells the suite's own time, and the rest
+        Two runs differ by more than that. So a wrapper tells the suite's own time, and the rest
         of the same run is that of rankwatch's processes.
         """
-        wrapped = ["bash", "-c", '"$@" && times >times', "bash", *suite]
+        wrapped = [PYTEST[0], str(REPOSITORY / "tests/bench/time_tree.py"), *suite]
         watched = self.watch("--framework", "pytest", "--", *wrapped)
         shares: list[float] = []
 
         def ours() -> float:
             total = self.timer(watched, tests, of_processor=True)()
-            parts = re.findall(r"(\d+)m([\d.]+)s", (self.folder / "times").read_text())
-            inside = sum(60 * int(minutes) + float(seconds) for minutes, seconds in parts)
+            inside = float((self.folder / "seconds").read_text())
             shares.append(100 * (total / inside - 1))
             return total
 
