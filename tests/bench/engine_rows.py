@@ -6,7 +6,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 
-from measure import PYTEST, REPOSITORY, Bench, Estimate, Row, duration, verdict
+from measure import PYTEST, REPOSITORY, Bench, Estimate, Row, verdict
 
 HANG = """import multiprocessing, pathlib, signal, time
 def work(rank):
